@@ -1,0 +1,13 @@
+workspace(name = "irtrace")
+
+load("//third_party/bazel:environment.bzl", "environment_compilers")
+load("//third_party/bazel:libraries.bzl", "pinned_libraries")
+load("//third_party/bazel:offline_rules.bzl", "offline_rules")
+
+offline_rules()
+
+pinned_libraries()
+
+environment_compilers(name = "irtrace_compilers")
+
+register_toolchains("@irtrace_compilers//:gcc")
