@@ -1,0 +1,110 @@
+#include "irtrace/trace/files.h"
+
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <array>
+#include <atomic>
+#include <cerrno>
+#include <filesystem>
+#include <system_error>
+#include <utility>
+
+#include "absl/cleanup/cleanup.h"
+#include "absl/strings/str_cat.h"
+
+namespace irtrace {
+
+absl::Status FileError(std::string_view verb, std::string_view path) {
+  const int error = errno;
+  return absl::ErrnoToStatus(error, absl::StrCat("cannot ", verb, " ", path));
+}
+
+absl::StatusOr<FileBytes> FileBytes::Open(const std::string& path, size_t max_streamed) {
+  const int file = open(path.c_str(), O_RDONLY | O_CLOEXEC);
+  if (file < 0) return FileError("read", path);
+  const absl::Cleanup closer = [file] { close(file); };
+  struct stat info{};
+  if (fstat(file, &info) != 0) return FileError("read", path);
+
+  FileBytes bytes;
+  if (S_ISREG(info.st_mode) && info.st_size > 0) {
+    const auto size = static_cast<size_t>(info.st_size);
+    void* mapping = mmap(nullptr, size, PROT_READ, MAP_PRIVATE, file, 0);
+    if (mapping == MAP_FAILED) return FileError("read", path);
+    bytes.mapped_ = {static_cast<const char*>(mapping), size};
+    return bytes;
+  }
+  std::array<char, 16384> block{};
+  while (bytes.streamed_.size() <= max_streamed) {
+    const ssize_t count = read(file, block.data(), block.size());
+    if (count == 0) return bytes;
+    if (count < 0 && errno != EINTR) return FileError("read", path);
+    if (count > 0) bytes.streamed_.append(block.data(), count);
+  }
+  return absl::ResourceExhaustedError(
+      absl::StrCat("cannot read ", path, ": it is a stream of more than ", max_streamed, " bytes"));
+}
+
+FileBytes::FileBytes(FileBytes&& other) noexcept
+    : mapped_(std::exchange(other.mapped_, {})), streamed_(std::move(other.streamed_)) {}
+
+FileBytes::~FileBytes() {
+  if (!mapped_.empty()) munmap(const_cast<char*>(mapped_.data()), mapped_.size());
+}
+
+AtomicFile::AtomicFile(std::string path, FileAccess access) : path_(std::move(path)) {
+  struct stat info{};
+  if (stat(path_.c_str(), &info) == 0 && !S_ISREG(info.st_mode)) {
+    file_ = open(path_.c_str(), O_WRONLY | O_CLOEXEC);
+  } else {
+    // Replace what a symbolic link names, not the link.
+    std::error_code error;
+    target_ = std::filesystem::canonical(path_, error).string();
+    if (error) target_ = path_;
+    static constinit std::atomic<unsigned> serial = 0;
+    do {
+      temporary_ = std::filesystem::path(target_).replace_filename(
+          absl::StrCat(".irtrace-", getpid(), "-", serial++, ".tmp"));
+      file_ = open(temporary_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC,
+                   access == FileAccess::kOwnerOnly ? 0600 : 0666);
+    } while (file_ < 0 && errno == EEXIST);
+  }
+  if (file_ < 0) {
+    Fail();
+    temporary_.clear();
+  }
+}
+
+AtomicFile::~AtomicFile() {
+  if (file_ >= 0) close(file_);
+  if (!temporary_.empty()) unlink(temporary_.c_str());
+}
+
+void AtomicFile::Fail() { status_.Update(FileError("write", path_)); }
+
+void AtomicFile::Append(std::string_view bytes) {
+  while (status_.ok() && !bytes.empty()) {
+    const ssize_t count = write(file_, bytes.data(), bytes.size());
+    if (count < 0 && errno != EINTR) Fail();
+    if (count > 0) bytes.remove_prefix(count);
+  }
+}
+
+absl::Status AtomicFile::Commit() {
+  if (file_ >= 0 && close(std::exchange(file_, -1)) != 0) Fail();
+  if (status_.ok() && !temporary_.empty()) {
+    rename(temporary_.c_str(), target_.c_str()) == 0 ? temporary_.clear() : Fail();
+  }
+  return status_;
+}
+
+absl::Status WriteFile(std::string path, std::string_view bytes, FileAccess access) {
+  AtomicFile file(std::move(path), access);
+  file.Append(bytes);
+  return file.Commit();
+}
+
+}  // namespace irtrace

@@ -1,0 +1,96 @@
+// The 16-byte record behind every DebugInfo and every scope.
+
+#ifndef IRTRACE_TRACE_INTERNAL_RECORD_H_
+#define IRTRACE_TRACE_INTERNAL_RECORD_H_
+
+#include <bit>
+#include <cstdint>
+
+#include "irtrace/trace/location.h"
+
+namespace irtrace::internal {
+
+inline constexpr int kHandleBits = 28;
+inline constexpr uint32_t kHandleMask = (1U << kHandleBits) - 1;
+
+// What a record's three fields hold. A "base" supplies everything that the record does not.
+enum class Tag : uint32_t {
+  kUnwritten,  //  link    value            wide
+  kSource,     //  scope   a packed location
+  kPlaced,     //  base    a packed location             a new node at a place within a transform
+  kRelocated,  //  base    a packed location             the same node at another place
+  kNamed,      //  base    name's size      name         the same node under another name
+  kGraph,      //  base                     GraphNames
+  kCalled,     //  base    caller
+  kDerived,    //  scope   parent           TraceKind
+  kFusedPair,  //  scope   first parent     second parent
+  kFused,      //  scope   parent count     parents
+  kFunction,   //  scope   name's size      name
+  kModule,     //  scope                    ModuleScope
+  kCall,       //          caller                        ends a chain of scopes
+};
+
+// Facts about a node's whole ancestry, in the top bits of `value`, so that no query needs a walk to
+// learn them.
+inline constexpr uint32_t kHasLocation = 1U << 31;
+inline constexpr uint32_t kHasOrigin = 1U << 30;
+inline constexpr uint32_t kHasFusion = 1U << 29;
+inline constexpr uint32_t kLocated = kHasLocation | kHasOrigin;
+
+constexpr uint32_t Head(Tag tag, uint32_t link) {
+  return static_cast<uint32_t>(tag) << kHandleBits | link;
+}
+
+struct Record {
+  uint32_t head = 0;
+  uint32_t value = 0;
+  uint64_t wide = 0;
+
+  constexpr Tag tag() const { return static_cast<Tag>(head >> kHandleBits); }
+  constexpr uint32_t link() const { return head & kHandleMask; }
+  constexpr uint32_t flags() const { return value & ~kHandleMask; }
+  constexpr uint32_t payload() const { return value & kHandleMask; }
+  constexpr bool is_node() const { return tag() != Tag::kUnwritten && tag() < Tag::kFunction; }
+
+  template <typename T>
+  const T* pointer() const {
+    return std::bit_cast<const T*>(wide);
+  }
+};
+static_assert(sizeof(Record) == 16);
+
+inline uint64_t Wide(const void* pointer) { return std::bit_cast<uint64_t>(pointer); }
+
+// A packed location has the file and the number of further lines in `value`, and the line and both
+// columns in `wide`. One that does not fit has kUnpacked there and points at a Location.
+inline constexpr int kLineSpanBits = 10;
+inline constexpr uint32_t kUnpacked = (1U << kLineSpanBits) - 1;
+inline constexpr uint32_t kMaxSources = 1U << (kHandleBits - kLineSpanBits);
+
+constexpr bool FitsPacked(const Location& at) {
+  return at.end().line - at.begin().line < kUnpacked &&
+         (at.begin().column | at.end().column) <= 0xFFFF &&
+         static_cast<uint32_t>(at.file()) < kMaxSources;
+}
+
+constexpr Record Packed(uint32_t head, uint32_t flags, const Location& at) {
+  return {head,
+          flags | kLocated | static_cast<uint32_t>(at.file()) << kLineSpanBits |
+              (at.end().line - at.begin().line),
+          uint64_t{at.begin().line} << 32 | uint64_t{at.begin().column} << 16 | at.end().column};
+}
+
+// The record's own location, if it has one.
+inline Location OwnLocation(const Record& record) {
+  if (record.tag() == Tag::kUnwritten || record.tag() > Tag::kRelocated) return {};
+  const uint32_t span = record.value & kUnpacked;
+  if (span == kUnpacked) return *record.pointer<Location>();
+  const auto line = static_cast<uint32_t>(record.wide >> 32);
+  return Location(static_cast<SourceId>(record.payload() >> kLineSpanBits),
+                  {line, static_cast<uint16_t>(record.wide >> 16)},
+                  {line + span, static_cast<uint16_t>(record.wide)});
+}
+
+}  // namespace irtrace::internal
+
+#endif  // IRTRACE_TRACE_INTERNAL_RECORD_H_

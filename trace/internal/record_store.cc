@@ -1,0 +1,155 @@
+#include "irtrace/trace/internal/record_store.h"
+
+#include <sys/mman.h>
+
+#include <algorithm>
+#include <cstring>
+#include <deque>
+#include <memory_resource>
+#include <mutex>
+#include <new>
+#include <span>
+#include <utility>
+#include <vector>
+
+#include "absl/container/flat_hash_map.h"
+#include "absl/container/flat_hash_set.h"
+
+namespace irtrace::internal {
+namespace {
+
+constexpr size_t kChunkBytes = kChunkRecords * sizeof(Record);
+constexpr size_t kHugePageBytes = size_t{2} << 20;
+
+// Zeroed memory, which is what makes an unwritten record recognisable. Null if there is none.
+std::byte* MapZeroed(size_t bytes, int flags) {
+  void* memory =
+      mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | flags, -1, 0);
+  return memory == MAP_FAILED ? nullptr : static_cast<std::byte*>(memory);
+}
+
+// Page faults cost more than stamping does, so a slab takes them all at once, or as one huge page.
+std::byte* MapSlab(size_t bytes) {
+  if (bytes < kHugePageBytes) return MapZeroed(bytes, MAP_POPULATE);
+  std::byte* mapping = MapZeroed(bytes + kHugePageBytes, 0);
+  if (mapping == nullptr) return nullptr;
+  const size_t lead = -reinterpret_cast<uintptr_t>(mapping) % kHugePageBytes;
+  if (lead != 0) munmap(mapping, lead);
+  munmap(mapping + lead + bytes, kHugePageBytes - lead);
+  madvise(mapping + lead, bytes, MADV_HUGEPAGE);
+  return mapping + lead;
+}
+
+}  // namespace
+
+struct Writer::Memory {
+  ~Memory() {
+    for (const std::span<std::byte> slab : slabs) munmap(slab.data(), slab.size());
+  }
+
+  std::vector<std::span<std::byte>> slabs;
+  std::span<std::byte> spare;
+  size_t mapped = 0;
+  std::pmr::monotonic_buffer_resource arena;
+  absl::flat_hash_set<std::string_view> strings;
+  absl::flat_hash_map<std::pair<std::string_view, std::string_view>, const ModuleScope*> modules;
+};
+
+struct RecordStore::Pool {
+  std::mutex mutex;
+  std::deque<Writer> writers;
+  std::deque<Writer::Memory> memories;
+  std::vector<Writer*> idle;
+};
+
+bool Writer::NextChunk() {
+  if (store_ == nullptr ||
+      store_->next_chunk_.load(std::memory_order_relaxed) >= store_->chunk_count_) {
+    return false;
+  }
+  Memory& memory = *memory_;
+  if (memory.spare.empty()) {
+    // Small slabs grow by an eighth of what is in use, which bounds the waste.
+    const size_t bytes = memory.mapped >= kHugePageBytes
+                             ? kHugePageBytes
+                             : std::max(kChunkBytes, memory.mapped / 8 / kChunkBytes * kChunkBytes);
+    std::byte* slab = MapSlab(bytes);
+    if (slab == nullptr) return false;
+    memory.spare = memory.slabs.emplace_back(slab, bytes);
+    memory.mapped += bytes;
+    store_->bytes_reserved_.fetch_add(bytes, std::memory_order_relaxed);
+  }
+  const size_t index = store_->next_chunk_.fetch_add(1, std::memory_order_relaxed);
+  if (index >= store_->chunk_count_) return false;
+
+  auto* chunk = reinterpret_cast<Record*>(memory.spare.data());
+  memory.spare = memory.spare.subspan(kChunkBytes);
+  std::atomic_ref(store_->chunks_[index]).store(chunk, std::memory_order_release);
+  const uint32_t reserved = index == 0 ? 1 : 0;  // Handle 0 is the unknown one.
+  cursor_ = chunk + reserved;
+  limit_ = chunk + kChunkRecords;
+  next_handle_ = static_cast<uint32_t>(index << kChunkBits) + reserved;
+  return true;
+}
+
+void* Writer::Allocate(size_t bytes) {
+  store_->bytes_reserved_.fetch_add(bytes, std::memory_order_relaxed);
+  return memory_->arena.allocate(bytes, alignof(void*));
+}
+
+std::string_view Writer::Copy(std::string_view text) {
+  if (text.empty()) return {};
+  text = text.substr(0, kHandleMask);
+  auto* copy = static_cast<char*>(Allocate(text.size()));
+  std::ranges::copy(text, copy);
+  return {copy, text.size()};
+}
+
+std::string_view Writer::Intern(std::string_view text) {
+  return *memory_->strings.lazy_emplace(text, [&](const auto& make) { make(Copy(text)); });
+}
+
+const ModuleScope* Writer::Intern(const ModuleScope& module) {
+  auto found = memory_->modules.find(std::pair(module.instance, module.type));
+  if (found != memory_->modules.end()) return found->second;
+  const auto* copy =
+      new (Allocate(sizeof(ModuleScope))) ModuleScope{Intern(module.instance), Intern(module.type)};
+  memory_->modules.emplace(std::pair(copy->instance, copy->type), copy);
+  return copy;
+}
+
+Record Writer::Unpacked(uint32_t head, uint32_t flags, Location at) {
+  if (store_ == nullptr) return {head};
+  return {head, flags | kLocated | kUnpacked, Wide(new (Allocate(sizeof(Location))) Location(at))};
+}
+
+RecordStore::RecordStore(size_t max_records)
+    : chunk_count_((std::min<size_t>(max_records, kHandleMask) + kChunkRecords - 1) >> kChunkBits),
+      pool_(std::make_unique<Pool>()) {
+  chunks_ = reinterpret_cast<Record**>(MapZeroed(chunk_count_ * sizeof(void*), 0));
+  if (chunks_ == nullptr) chunk_count_ = 0;
+}
+
+RecordStore::~RecordStore() {
+  if (chunks_ != nullptr) munmap(static_cast<void*>(chunks_), chunk_count_ * sizeof(void*));
+}
+
+Writer* RecordStore::AcquireWriter() {
+  const std::lock_guard lock(pool_->mutex);
+  if (!pool_->idle.empty()) {
+    Writer* writer = pool_->idle.back();
+    pool_->idle.pop_back();
+    return writer;
+  }
+  Writer& writer = pool_->writers.emplace_back();
+  writer.store_ = this;
+  writer.memory_ = &pool_->memories.emplace_back();
+  return &writer;
+}
+
+void RecordStore::ReleaseWriter(Writer* writer) {
+  const std::lock_guard lock(pool_->mutex);
+  pool_->idle.push_back(writer);
+}
+
+}  // namespace irtrace::internal

@@ -1,0 +1,120 @@
+// Append-only storage for records: one table of chunks that any thread may read, and one writer for
+// each thread that is stamping.
+
+#ifndef IRTRACE_TRACE_INTERNAL_RECORD_STORE_H_
+#define IRTRACE_TRACE_INTERNAL_RECORD_STORE_H_
+
+#include <atomic>
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <string_view>
+
+#include "irtrace/trace/debug_info.h"
+#include "irtrace/trace/internal/record.h"
+#include "irtrace/trace/names.h"
+
+namespace irtrace::internal {
+
+inline constexpr int kChunkBits = 12;
+inline constexpr uint32_t kChunkRecords = 1U << kChunkBits;
+
+class RecordStore;
+
+// Appends to a store from one thread at a time. A writer without a store drops everything.
+class alignas(64) Writer {
+ public:
+  constexpr Writer() = default;
+  Writer(const Writer&) = delete;
+  Writer& operator=(const Writer&) = delete;
+
+  // Returns the new record's handle, or 0 if there is no room.
+  uint32_t Append(Record record) {
+    if (cursor_ == limit_ && !NextChunk()) [[unlikely]] {
+      return 0;
+    }
+    Record* slot = cursor_++;
+    slot->value = record.value;
+    slot->wide = record.wide;
+    // The head goes last, so that a reader with a stray handle sees a whole record or none.
+    std::atomic_ref(slot->head).store(record.head, std::memory_order_release);
+    return next_handle_++;
+  }
+
+  // The node record behind a handle, or an unwritten record.
+  Record Node(DebugInfo info) const;
+
+  bool has_store() const { return store_ != nullptr; }
+
+  // These need a store, and what they return lives as long as it does.
+  void* Allocate(size_t bytes);
+  std::string_view Copy(std::string_view text);
+  std::string_view Intern(std::string_view text);
+  const ModuleScope* Intern(const ModuleScope& module);
+
+  // A record with a location, packed if it fits.
+  Record Located(uint32_t head, uint32_t flags, const Location& at) {
+    if (FitsPacked(at)) [[likely]] {
+      return Packed(head, flags, at);
+    }
+    return Unpacked(head, flags, at);
+  }
+
+ private:
+  friend class RecordStore;
+  struct Memory;
+
+  bool NextChunk();
+  Record Unpacked(uint32_t head, uint32_t flags, Location at);
+
+  Record* cursor_ = nullptr;
+  Record* limit_ = nullptr;
+  uint32_t next_handle_ = 0;
+  RecordStore* store_ = nullptr;
+  Memory* memory_ = nullptr;
+};
+
+class RecordStore {
+ public:
+  explicit RecordStore(size_t max_records);
+  ~RecordStore();
+
+  // The record behind any handle, or an unwritten record. Takes no lock and is signal-safe.
+  Record Read(uint32_t handle) const {
+    if (handle >> kChunkBits >= chunk_count_) return {};
+    Record* chunk = std::atomic_ref(chunks_[handle >> kChunkBits]).load(std::memory_order_acquire);
+    if (chunk == nullptr) return {};
+    Record& slot = chunk[handle % kChunkRecords];
+    const uint32_t head = std::atomic_ref(slot.head).load(std::memory_order_acquire);
+    return head == 0 ? Record() : Record{head, slot.value, slot.wide};
+  }
+
+  Record Node(DebugInfo info) const {
+    const Record record = Read(info.bits());
+    return record.is_node() ? record : Record();
+  }
+
+  // Writers are pooled, so a thread that comes back carries on in a half-filled chunk.
+  Writer* AcquireWriter();
+  void ReleaseWriter(Writer* writer);
+
+  size_t bytes_reserved() const { return bytes_reserved_.load(std::memory_order_relaxed); }
+
+ private:
+  friend class Writer;
+  struct Pool;
+
+  Record** chunks_;
+  size_t chunk_count_;
+  std::unique_ptr<Pool> pool_;
+  std::atomic<size_t> next_chunk_ = 0;
+  std::atomic<size_t> bytes_reserved_ = 0;
+};
+
+inline Record Writer::Node(DebugInfo info) const {
+  return store_ == nullptr ? Record() : store_->Node(info);
+}
+
+}  // namespace irtrace::internal
+
+#endif  // IRTRACE_TRACE_INTERNAL_RECORD_STORE_H_

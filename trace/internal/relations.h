@@ -1,0 +1,53 @@
+// Builds the records of derived and fused nodes.
+//
+// A parent counts only if it is already written. That is what rules out cycles, even through
+// handles of another manager.
+
+#ifndef IRTRACE_TRACE_INTERNAL_RELATIONS_H_
+#define IRTRACE_TRACE_INTERNAL_RELATIONS_H_
+
+#include <span>
+
+#include "irtrace/trace/debug_info.h"
+#include "irtrace/trace/internal/record.h"
+#include "irtrace/trace/internal/thread_state.h"
+#include "irtrace/trace/trace_kind.h"
+
+namespace irtrace::internal {
+
+// A parent with a location brings its own function and module, so the open scopes apply only if
+// they describe a call.
+inline uint32_t ScopeOfTransform(const GuardState& guards, uint32_t parent_flags) {
+  return (parent_flags & kHasLocation) != 0 && guards.in_call == 0 ? 0 : guards.scope;
+}
+
+inline Record DerivedRecord(ThreadState& state, const TraceKind& kind, DebugInfo parent) {
+  Record from = state.writer->Node(parent);
+  uint32_t handle = parent.bits();
+  if (!from.is_node()) [[unlikely]] {
+    handle =
+        (state.guards.next.value & kHasOrigin) != 0 ? state.writer->Append(state.guards.next) : 0;
+    from = state.writer->Node(DebugInfo::FromBits(handle));
+  }
+  return {Head(Tag::kDerived, ScopeOfTransform(state.guards, from.flags())),
+          from.flags() | (kind.is_origin ? kHasOrigin : 0) | handle, Wide(&kind)};
+}
+
+Record FusedListRecord(ThreadState& state, std::span<const DebugInfo> parents);
+
+inline Record FusedRecord(ThreadState& state, std::span<const DebugInfo> parents) {
+  if (parents.size() == 2) {
+    const Record first = state.writer->Node(parents[0]);
+    const Record second = state.writer->Node(parents[1]);
+    if (first.is_node() && second.is_node()) [[likely]] {
+      const uint32_t flags = first.flags() | second.flags() | kHasFusion;
+      return {Head(Tag::kFusedPair, ScopeOfTransform(state.guards, flags)),
+              flags | parents[0].bits(), parents[1].bits()};
+    }
+  }
+  return FusedListRecord(state, parents);
+}
+
+}  // namespace irtrace::internal
+
+#endif  // IRTRACE_TRACE_INTERNAL_RELATIONS_H_

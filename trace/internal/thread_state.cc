@@ -1,0 +1,15 @@
+#include "irtrace/trace/internal/thread_state.h"
+
+namespace irtrace::internal {
+
+constinit Writer g_null_writer;
+
+[[gnu::tls_model("initial-exec")]] constinit thread_local ThreadState* g_state = nullptr;
+
+ThreadState& UseOwnState() {
+  thread_local ThreadState own;
+  g_state = &own;
+  return own;
+}
+
+}  // namespace irtrace::internal

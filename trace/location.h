@@ -1,0 +1,56 @@
+// A range of source text.
+//
+//   Location(file, {14, 16}, {14, 45})   // columns 16 to 44 of line 14
+//   Location(file, {14})                 // all of line 14
+//   Location(file)                       // somewhere in the file
+//
+// Lines and columns count from 1, and 0 means "not known". Columns count bytes, and a byte order
+// mark is not part of line 1. The end is exclusive.
+
+#ifndef IRTRACE_TRACE_LOCATION_H_
+#define IRTRACE_TRACE_LOCATION_H_
+
+#include <compare>
+#include <cstdint>
+
+namespace irtrace {
+
+// A file that was added to a TraceManager.
+enum class SourceId : uint32_t { kUnknown = 0 };
+
+struct LineColumn {
+  uint32_t line = 0;
+  uint32_t column = 0;
+
+  friend constexpr auto operator<=>(const LineColumn&, const LineColumn&) = default;
+};
+
+class Location {
+ public:
+  // The unknown location.
+  constexpr Location() = default;
+
+  // An end that is absent, or lies before `begin`, gives the single point `begin`.
+  constexpr explicit Location(SourceId file, LineColumn begin = {}, LineColumn end = {})
+      : file_(file) {
+    if (file == SourceId::kUnknown || begin.line == 0) return;
+    begin_ = begin;
+    end_ = end < begin ? begin : end;
+  }
+
+  constexpr bool known() const { return file_ != SourceId::kUnknown; }
+  constexpr SourceId file() const { return file_; }
+  constexpr LineColumn begin() const { return begin_; }
+  constexpr LineColumn end() const { return end_; }
+
+  friend constexpr bool operator==(const Location&, const Location&) = default;
+
+ private:
+  SourceId file_ = SourceId::kUnknown;
+  LineColumn begin_;
+  LineColumn end_;
+};
+
+}  // namespace irtrace
+
+#endif  // IRTRACE_TRACE_LOCATION_H_

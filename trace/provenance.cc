@@ -1,0 +1,258 @@
+#include "irtrace/trace/provenance.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "absl/container/flat_hash_set.h"
+#include "absl/strings/str_cat.h"
+#include "irtrace/trace/internal/ancestry.h"
+#include "irtrace/trace/internal/thread_state.h"
+
+namespace irtrace {
+namespace {
+
+using internal::Record;
+using internal::RecordStore;
+using internal::Tag;
+
+// The innermost function and all the modules of a chain of scopes.
+CallFrame ReadScope(const RecordStore& store, uint32_t scope) {
+  CallFrame frame;
+  for (Record record = store.Read(scope); record.head != 0; record = store.Read(record.link())) {
+    if (record.tag() == Tag::kModule) frame.modules.push_back(*record.pointer<ModuleScope>());
+    if (record.tag() == Tag::kFunction && frame.function.empty()) {
+      frame.function = internal::TextOf(record);
+    }
+  }
+  std::ranges::reverse(frame.modules);
+  return frame;
+}
+
+struct Call {
+  DebugInfo caller;
+  // Names the callee and its module.
+  uint32_t scope;
+  // The guard's kCall record, or 0 for a call that CalledFrom made.
+  uint32_t guard;
+};
+
+// Adds the call that `record` itself was inlined at, and says whether there is one.
+bool AddCall(const RecordStore& store, const Record& record, std::vector<Call>& calls) {
+  const uint32_t scope = internal::ScopeOf(record);
+  const uint32_t guard = internal::CallOfScope(store, scope);
+  if (guard == 0 && record.tag() != Tag::kCalled) return false;
+  // A node that was rewritten twice within one call guard was still inlined once.
+  if (guard == 0 || calls.empty() || calls.back().guard != guard) {
+    calls.push_back({internal::CallerOf(store, record), scope, guard});
+  }
+  return true;
+}
+
+// Follows a node to its source, and adds the calls on the way to `calls`, outermost first.
+CallFrame WalkToSource(const RecordStore& store, Record record, std::vector<Call>& calls) {
+  CallFrame frame;
+  for (bool placed = false; record.is_node();
+       record = store.Node(internal::MainParent(store, record))) {
+    if (!frame.location.known()) frame.location = internal::OwnLocation(record);
+    const bool called = AddCall(store, record, calls);
+    if (const uint32_t scope = internal::ScopeOf(record); scope != 0) {
+      const CallFrame own = ReadScope(store, scope);
+      const bool names_location = !called || placed || record.tag() == Tag::kSource;
+      if (names_location && frame.function.empty()) frame.function = own.function;
+      if (!called)
+        frame.modules.insert(frame.modules.end(), own.modules.rbegin(), own.modules.rend());
+    }
+    placed = record.tag() == Tag::kPlaced;
+  }
+  std::ranges::reverse(frame.modules);
+  return frame;
+}
+
+CallStack StackOf(const RecordStore& store, Record record, std::vector<Call> calls, size_t limit) {
+  CallStack stack;
+  // Frames that say nothing are left out, but they still count, which bounds the time.
+  for (size_t visited = 0; visited < limit; ++visited) {
+    CallFrame frame = WalkToSource(store, record, calls);
+    const bool outermost = calls.empty();
+    if (!outermost) {
+      const CallFrame callee = ReadScope(store, calls.back().scope);
+      if (frame.function.empty()) frame.function = callee.function;
+      frame.modules.insert(frame.modules.begin(), callee.modules.begin(), callee.modules.end());
+      record = store.Node(calls.back().caller);
+      calls.pop_back();
+    }
+    if (frame.location.known() || !frame.function.empty() || !frame.modules.empty()) {
+      stack.frames.push_back(std::move(frame));
+    }
+    if (outermost) return stack;
+  }
+  stack.truncated = true;
+  return stack;
+}
+
+// The record that `record` is the same node as, or unknown if it has its own identity.
+DebugInfo SameNodeAs(const RecordStore& store, Record record) {
+  if (record.tag() == Tag::kPlaced) record = store.Node(internal::MainParent(store, record));
+  const TraceKind* kind = internal::KindOf(record);
+  const bool alias = record.tag() >= Tag::kRelocated && record.tag() <= Tag::kGraph;
+  return alias || (kind != nullptr && kind->keeps_identity) ? internal::MainParent(store, record)
+                                                            : DebugInfo();
+}
+
+}  // namespace
+
+Location NearestLocation(const TraceManager& traces, DebugInfo info) {
+  const RecordStore& store = traces.records();
+  DebugInfo innermost_caller;
+  for (Record record = store.Node(info); record.is_node();) {
+    if (const Location own = internal::OwnLocation(record); own.known()) return own;
+    if ((record.flags() & internal::kHasLocation) == 0) {
+      const DebugInfo caller = internal::CallerOf(store, record);
+      if (caller.known()) innermost_caller = caller;
+    }
+    const DebugInfo parent = internal::MainParent(store, record);
+    record = store.Node(parent.known() ? parent : std::exchange(innermost_caller, {}));
+  }
+  return {};
+}
+
+bool HasOrigin(const TraceManager& traces, DebugInfo info) {
+  return (traces.records().Node(info).flags() & internal::kHasOrigin) != 0;
+}
+
+bool IsFused(const TraceManager& traces, DebugInfo info) {
+  return (traces.records().Node(info).flags() & internal::kHasFusion) != 0;
+}
+
+std::string_view Name(const TraceManager& traces, DebugInfo info) {
+  const RecordStore& store = traces.records();
+  for (Record record = store.Node(info); record.is_node();
+       record = store.Node(SameNodeAs(store, record))) {
+    if (record.tag() == Tag::kNamed || record.tag() == Tag::kGraph)
+      return internal::OwnName(record);
+  }
+  return {};
+}
+
+const GraphNames* GraphNamesOf(const TraceManager& traces, DebugInfo info) {
+  const RecordStore& store = traces.records();
+  for (Record record = store.Node(info); record.is_node();
+       record = store.Node(internal::MainParent(store, record))) {
+    if (record.tag() == Tag::kGraph) return record.pointer<GraphNames>();
+  }
+  return nullptr;
+}
+
+DebugInfo Identity(const TraceManager& traces, DebugInfo info) {
+  const RecordStore& store = traces.records();
+  if (!store.Node(info).is_node()) return {};
+  while (true) {
+    const DebugInfo older = SameNodeAs(store, store.Node(info));
+    if (!older.known()) return info;
+    info = older;
+  }
+}
+
+DebugInfo ForwardNode(const TraceManager& traces, DebugInfo info) {
+  const RecordStore& store = traces.records();
+  for (Record record = store.Node(info); record.is_node(); record = store.Node(info)) {
+    info = internal::MainParent(store, record);
+    const TraceKind* kind = internal::KindOf(record);
+    if (kind != nullptr && kind->gradient) return info;
+  }
+  return {};
+}
+
+std::vector<Derivation> History(const TraceManager& traces, DebugInfo info) {
+  const RecordStore& store = traces.records();
+  std::vector<Derivation> history;
+  for (Record record = store.Node(info); record.is_node(); record = store.Node(info)) {
+    info = internal::MainParent(store, record);
+    if (const TraceKind* kind = internal::KindOf(record)) history.push_back({kind, info});
+  }
+  return history;
+}
+
+CallStack InlinedStack(const TraceManager& traces, DebugInfo info, size_t limit) {
+  return StackOf(traces.records(), traces.records().Node(info), {}, limit);
+}
+
+CallStack CurrentInlinedStack() {
+  const internal::ThreadState& state = internal::State();
+  if (state.manager == nullptr) return {};
+  const bool use_last =
+      state.in_source_phase && (state.last_entered.flags() & internal::kHasLocation) != 0;
+  return StackOf(state.manager->records(), use_last ? state.last_entered : state.guards.next, {},
+                 kDefaultFrameLimit);
+}
+
+std::string_view EnclosingFunction(const TraceManager& traces, DebugInfo info) {
+  const CallStack stack = InlinedStack(traces, info, 1);
+  return stack.frames.empty() ? std::string_view() : stack.frames[0].function;
+}
+
+std::string ModulePath(const TraceManager& traces, DebugInfo info) {
+  const CallStack stack = InlinedStack(traces, info);
+  std::string path;
+  for (size_t i = stack.frames.size(); i-- > 0;) {
+    for (const ModuleScope& module : stack.frames[i].modules) {
+      if (!module.instance.empty())
+        absl::StrAppend(&path, path.empty() ? "" : ".", module.instance);
+    }
+  }
+  return path;
+}
+
+Origins FusedOrigins(const TraceManager& traces, DebugInfo info, size_t limit) {
+  const RecordStore& store = traces.records();
+  struct Pending {
+    DebugInfo info;
+    // How many of `calls` lie above this node.
+    size_t call_count;
+  };
+  Origins origins;
+  std::vector<Pending> pending = {{info, 0}};
+  std::vector<Call> calls;
+  absl::flat_hash_set<DebugInfo> seen;
+  while (!pending.empty()) {
+    const Pending next = pending.back();
+    pending.pop_back();
+    const Record record = store.Node(next.info);
+    if (!record.is_node() || !seen.insert(next.info).second) continue;
+    calls.resize(next.call_count);
+    if ((record.flags() & internal::kHasFusion) == 0) {
+      if (origins.total++ < limit) {
+        origins.shown.push_back({next.info, StackOf(store, record, calls, kDefaultFrameLimit)});
+      }
+      continue;
+    }
+    AddCall(store, record, calls);
+    for (size_t i = internal::ParentCount(record); i-- > 0;) {
+      pending.push_back({internal::ParentAt(record, i), calls.size()});
+    }
+  }
+  return origins;
+}
+
+ProvenanceStep Inspect(const TraceManager& traces, DebugInfo info) {
+  const RecordStore& store = traces.records();
+  const Record record = store.Node(info);
+  const uint32_t scope = internal::ScopeOf(record);
+  CallFrame own = ReadScope(store, scope);
+  ProvenanceStep step{
+      .location = internal::OwnLocation(record),
+      .name = internal::OwnName(record),
+      .function = own.function,
+      .modules = std::move(own.modules),
+      .kind = internal::KindOf(record),
+      .fused = internal::IsFusion(record),
+      .called = record.tag() == Tag::kCalled || internal::CallOfScope(store, scope) != 0,
+      .caller = internal::CallerOf(store, record),
+  };
+  for (size_t i = 0; i < internal::ParentCount(record); ++i) {
+    step.parents.push_back(internal::ParentAt(record, i));
+  }
+  return step;
+}
+
+}  // namespace irtrace

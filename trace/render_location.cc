@@ -1,0 +1,148 @@
+#include "irtrace/trace/render_location.h"
+
+#include <algorithm>
+#include <vector>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_split.h"
+#include "absl/strings/strip.h"
+#include "irtrace/trace/text.h"
+
+namespace irtrace {
+namespace {
+
+constexpr size_t kTabStop = 4;
+constexpr size_t kMaxShownBytes = 160;
+constexpr size_t kLeadBytes = 40;
+
+// A line of the excerpt, and the bytes of it that the location covers.
+struct CoveredLine {
+  std::string_view text;
+  size_t begin;
+  size_t end;
+};
+
+std::vector<CoveredLine> CoveredLines(const SourceFrame& frame) {
+  const Excerpt& excerpt = frame.excerpt;
+  if (excerpt.text.empty() && excerpt.source != TextSource::kFile) return {};
+  const bool has_columns = excerpt.source == TextSource::kFile && frame.begin.column != 0;
+  std::vector<CoveredLine> lines;
+  for (std::string_view text : absl::StrSplit(excerpt.text, '\n')) {
+    text = absl::StripSuffix(text, "\r");
+    const size_t number = frame.begin.line + lines.size();
+    const auto offset = [&](uint32_t column) {
+      return CharacterStart(text, column - 1 - std::min(column - 1, excerpt.skipped_bytes));
+    };
+    CoveredLine line{text, text.size() - absl::StripLeadingAsciiWhitespace(text).size(),
+                     absl::StripTrailingAsciiWhitespace(text).size()};
+    if (has_columns && lines.empty()) line.begin = offset(frame.begin.column);
+    if (has_columns && number == frame.end.line && frame.end.column != 0) {
+      line.end = offset(frame.end.column);
+    }
+    line.end = std::max(line.begin, line.end);
+    lines.push_back(line);
+  }
+  return lines;
+}
+
+// Appends `bytes` with tabs expanded, and returns the cell after them.
+size_t AppendCells(std::string_view bytes, size_t cell, std::string& out) {
+  bool after_tab = false;
+  for (const std::string_view piece : absl::StrSplit(bytes, '\t')) {
+    if (after_tab) {
+      out.append(kTabStop - cell % kTabStop, ' ');
+      cell += kTabStop - cell % kTabStop;
+    }
+    out += Printable(piece);
+    cell += DisplayWidth(piece);
+    after_tab = true;
+  }
+  return cell;
+}
+
+}  // namespace
+
+ShownLine ShowLine(std::string_view line, size_t begin, size_t end) {
+  begin = std::min(begin, line.size());
+  const bool cut_front = line.size() > kMaxShownBytes && begin > 2 * kLeadBytes;
+  const size_t from = cut_front ? CharacterStart(line, begin - kLeadBytes) : 0;
+  const size_t to = CharacterStart(line, from + kMaxShownBytes);
+  end = std::clamp(end, begin, to);
+
+  ShownLine shown{cut_front ? "..." : ""};
+  shown.first_cell = AppendCells(line.substr(from, begin - from), shown.text.size(), shown.text);
+  const size_t after = AppendCells(line.substr(begin, end - begin), shown.first_cell, shown.text);
+  shown.cells = after - shown.first_cell;
+  AppendCells(line.substr(end, to - end), after, shown.text);
+  if (to < line.size()) shown.text += "...";
+  return shown;
+}
+
+std::string RenderPlace(const SourceFrame& frame) {
+  if (!frame.known()) return "<unknown>";
+  std::string place = Printable(frame.file);
+  if (frame.begin.line != 0) absl::StrAppend(&place, ":", frame.begin.line);
+  if (frame.begin.column != 0) absl::StrAppend(&place, ":", frame.begin.column);
+  return place;
+}
+
+std::string RenderPlaceAndFunction(const SourceFrame& frame) {
+  return absl::StrCat(RenderPlace(frame), frame.function.empty() ? "" : " in ",
+                      Printable(frame.function));
+}
+
+std::string RenderCode(const SourceFrame& frame) {
+  const std::vector<CoveredLine> lines = CoveredLines(frame);
+  if (lines.empty()) return "";
+  return std::string(
+      absl::StripAsciiWhitespace(ShowLine(lines[0].text, lines[0].begin, lines[0].end).text));
+}
+
+std::string RenderOneLine(const SourceFrame& frame) {
+  const std::string code = RenderCode(frame);
+  return absl::StrCat(RenderPlaceAndFunction(frame), code.empty() ? "" : ": ", code);
+}
+
+std::string RenderMarked(const SourceFrame& frame, std::string_view open, std::string_view close) {
+  const std::vector<CoveredLine> lines = CoveredLines(frame);
+  std::string out = frame.excerpt.skipped_bytes > 0 ? "..." : "";
+  for (size_t i = 0; i < lines.size(); ++i) {
+    const auto [text, begin, end] = lines[i];
+    const std::string_view before = text.substr(0, begin);
+    absl::StrAppend(&out, i == 0 ? "" : "\n",
+                    Printable(i == 0 ? absl::StripLeadingAsciiWhitespace(before) : before),
+                    i == 0 ? open : "", Printable(text.substr(begin, end - begin)),
+                    i + 1 == lines.size() ? close : "", Printable(text.substr(end)));
+  }
+  return frame.excerpt.cut ? out + "..." : out;
+}
+
+size_t GutterWidth(const SourceFrame& frame) { return absl::StrCat(frame.end.line).size(); }
+
+std::string RenderCarets(const SourceFrame& frame, const CaretStyle& style) {
+  const std::vector<CoveredLine> lines = CoveredLines(frame);
+  std::string out;
+  const auto gutter = [&](std::string_view number) {
+    const size_t width = std::max(GutterWidth(frame), number.size());
+    absl::StrAppend(&out, style.gutter_on, std::string(width - number.size(), ' '), number, " |",
+                    style.off);
+  };
+  for (size_t i = 0; i < lines.size(); ++i) {
+    const ShownLine shown = ShowLine(lines[i].text, lines[i].begin, lines[i].end);
+    gutter(absl::StrCat(frame.begin.line + i));
+    absl::StrAppend(&out, shown.text.empty() ? "" : " ", shown.text, "\n");
+    if (shown.cells == 0 && i > 0) continue;
+    gutter("");
+    absl::StrAppend(&out, std::string(shown.first_cell + 1, ' '), style.caret_on,
+                    std::string(std::max<size_t>(shown.cells, 1), style.caret), style.off, "\n");
+  }
+  const size_t spanned = size_t{frame.end.line} - frame.begin.line + 1;
+  if (frame.excerpt.source == TextSource::kFile && spanned > lines.size()) {
+    gutter("");
+    absl::StrAppend(&out, " ... and ", Counted(spanned - lines.size(), "more line"), "\n");
+  }
+  return out;
+}
+
+}  // namespace irtrace

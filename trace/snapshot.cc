@@ -1,0 +1,257 @@
+#include "irtrace/trace/snapshot.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "absl/container/flat_hash_map.h"
+#include "irtrace/trace/eval_stack.h"
+#include "irtrace/trace/internal/folding.h"
+#include "irtrace/trace/internal/host_calls.h"
+#include "irtrace/trace/provenance.h"
+
+namespace irtrace {
+namespace {
+
+using internal::Kept;
+
+// Outermost first.
+std::vector<const EvalFrame*> LiveFrames() {
+  std::vector<const EvalFrame*> frames;
+  for (const EvalFrame* frame = InnermostFrame(); frame != nullptr; frame = frame->outer()) {
+    frames.push_back(frame);
+  }
+  std::ranges::reverse(frames);
+  return frames;
+}
+
+std::vector<Argument> Zip(FrameDescription& description) {
+  std::vector<Argument> arguments(
+      std::max(description.parameters.size(), description.types.size()));
+  for (size_t i = 0; i < description.parameters.size(); ++i) {
+    arguments[i].name = std::move(description.parameters[i]);
+  }
+  for (size_t i = 0; i < description.types.size(); ++i) {
+    arguments[i].type = std::move(description.types[i]);
+  }
+  return arguments;
+}
+
+// An eval frame as it is shown. The two differ for a node that was forwarded.
+struct Shown {
+  const EvalFrame* located;
+  const EvalFrame* described;
+};
+
+std::vector<Shown> JoinForwarded(const std::vector<const EvalFrame*>& frames) {
+  std::vector<Shown> shown;
+  for (const EvalFrame* frame : frames) {
+    const EvalFrame* before = shown.empty() ? nullptr : shown.back().described;
+    // A replacement that was itself forwarded no longer has the subject that it was entered with.
+    if (before != nullptr && before->forwarded() && frame->kind() == FrameKind::kNode &&
+        (frame->subject() == before->subject() || frame->forwarded())) {
+      shown.back().described = frame;
+    } else {
+      shown.push_back({frame, frame});
+    }
+  }
+  return shown;
+}
+
+class SnapshotBuilder {
+ public:
+  SnapshotBuilder(const TraceManager* traces, const SnapshotOptions& options)
+      : traces_(traces), options_(options) {}
+
+  Snapshot Build(const std::vector<Shown>& frames) && {
+    const std::vector<Kept> kept =
+        internal::Fold(frames.size(), options_.max_frames, [&](size_t a, size_t b) {
+          const EvalFrame& x = *frames[a].located;
+          const EvalFrame& y = *frames[b].located;
+          return x.info() == y.info() && x.subject() == y.subject() && x.kind() == y.kind();
+        });
+    snapshot_.omitted_frames = frames.size() - kept.size();
+    std::vector<Counts> before;
+    for (size_t i = 0; i < kept.size(); ++i) {
+      before.push_back({snapshot_.frames.size(), snapshot_.graphs.size()});
+      omitted_ += kept[i].omitted_before;
+      const Shown& frame = frames[kept[i].index];
+      if (frame.located->kind() == FrameKind::kNode) {
+        AddNode(frame, i + 1 == kept.size());
+      } else {
+        const bool has_node =
+            i + 1 < kept.size() && frames[kept[i + 1].index].located->kind() == FrameKind::kNode;
+        AddGraph(*frame.located, has_node, kept[i].omitted_before);
+      }
+      if (kept[i].repeats > 0) MarkCycle(before[i + 1 - std::min(kept[i].cycle, i + 1)], kept[i]);
+    }
+    if (options_.listings) AddListings();
+    return std::move(snapshot_);
+  }
+
+ private:
+  struct Counts {
+    size_t frames;
+    size_t graphs;
+  };
+
+  struct Mark {
+    size_t frame;
+    bool failed;
+  };
+
+  struct Active {
+    const EvalFrame* graph;
+    ListingRequest request;
+    absl::flat_hash_map<const void*, Mark> marks;
+  };
+
+  void AddGraph(const EvalFrame& frame, bool has_node, size_t omitted_before) {
+    FrameDescription description = internal::DescribeSafely(frame);
+    snapshot_.graphs.push_back({
+        .name = description.name,
+        .label = frame.label(),
+        .arguments = Zip(description),
+        .signature = std::move(description.signature),
+        .source = traces_ != nullptr ? UserFrame(*traces_, frame.info()) : SourceFrame(),
+        .elision = {.omitted_before = omitted_before},
+    });
+    active_.push_back({&frame, {.max_nodes = options_.max_listed_nodes}});
+    if (!has_node) AddFrames(frame, "", "");
+  }
+
+  void AddNode(const Shown& frame, bool innermost) {
+    FrameDescription description = internal::DescribeSafely(*frame.described);
+    AddFrames(*frame.located, description.name, description.op);
+    if (!active_.empty()) {
+      active_.back().request.active_nodes.push_back(frame.described->subject());
+      active_.back().marks[frame.described->subject()] = {snapshot_.frames.size() - 1, innermost};
+    }
+    if (!innermost) return;
+    NodeSnapshot& node =
+        snapshot_.node.emplace(NodeSnapshot{description.name, description.op, Zip(description)});
+    if (traces_ == nullptr || !IsFused(*traces_, frame.located->info())) return;
+    const Origins origins = FusedOrigins(*traces_, frame.located->info());
+    node.origin_count = origins.total;
+    for (const Origin& origin : origins.shown) {
+      node.origins.push_back(UserFrame(*traces_, origin.stack));
+    }
+  }
+
+  void AddFrames(const EvalFrame& frame, const std::string& node, const std::string& op) {
+    std::vector<StackFrame> added;
+    if (traces_ != nullptr) {
+      added = ResolveStack(*traces_, InlinedStack(*traces_, frame.info()), options_.max_frames);
+    }
+    if (added.empty()) added.emplace_back();
+    added.back().node = node;
+    added.back().op = op;
+    added.back().label = frame.label();
+    added.front().elision.omitted_before += std::exchange(omitted_, 0);
+    for (StackFrame& each : added) {
+      if (!active_.empty()) each.graph = active_.size() - 1;
+    }
+
+    std::vector<StackFrame>& frames = snapshot_.frames;
+    if (!frames.empty() && Merges(frames.back(), added.front(), frame.info())) {
+      std::vector<ModuleName>& modules = added.front().source.modules;
+      const std::vector<ModuleName>& outer = frames.back().source.modules;
+      if (modules != outer) modules.insert(modules.begin(), outer.begin(), outer.end());
+      added.front().elision.omitted_before = frames.back().elision.omitted_before;
+      frames.pop_back();
+    }
+    std::ranges::move(added, std::back_inserter(frames));
+    last_info_ = frame.info();
+  }
+
+  // One node in two activations is recursion, and stays two frames.
+  bool Merges(const StackFrame& outer, const StackFrame& inner, DebugInfo info) const {
+    return outer.source.begin.line != 0 && outer.source.SamePlace(inner.source) &&
+           outer.elision.repeats == 0 && inner.elision.omitted_before == 0 &&
+           (info != last_info_ || outer.graph == inner.graph);
+  }
+
+  void MarkCycle(const Counts& before, const Kept& kept) {
+    const auto mark = [&](auto& items, size_t count_before) {
+      if (items.empty()) return;
+      items.back().elision.cycle = std::max<size_t>(items.size() - count_before, 1);
+      items.back().elision.repeats = kept.repeats;
+    };
+    mark(snapshot_.frames, before.frames);
+    if (snapshot_.graphs.size() > before.graphs) mark(snapshot_.graphs, before.graphs);
+  }
+
+  void AddListings() {
+    std::vector<Listing> listings;
+    for (const Active& active : active_) {
+      listings.push_back(internal::ListSafely(*active.graph, active.request));
+    }
+    // The nodes of a graph that has no listing may stand in that of the graph around it.
+    for (size_t i = active_.size(); i-- > 1;) {
+      if (!listings[i].lines.empty()) continue;
+      for (const auto& [subject, mark] : active_[i].marks) active_[i - 1].marks[subject] = mark;
+    }
+    for (size_t i = 0; i < active_.size(); ++i) {
+      GraphActivation& graph = snapshot_.graphs[i];
+      graph.comment = std::move(listings[i].comment);
+      graph.omitted_nodes = listings[i].omitted;
+      for (Listing::Line& line : listings[i].lines) {
+        ListedLine& listed = graph.lines.emplace_back(ListedLine{std::move(line.text)});
+        if (traces_ != nullptr) listed.source = UserFrame(*traces_, line.info);
+        const auto mark = active_[i].marks.find(line.subject);
+        if (line.subject == nullptr || mark == active_[i].marks.end()) continue;
+        listed.frame = mark->second.frame;
+        listed.failed = mark->second.failed;
+      }
+    }
+  }
+
+  const TraceManager* traces_;
+  const SnapshotOptions& options_;
+  Snapshot snapshot_;
+  std::vector<Active> active_;
+  DebugInfo last_info_;
+  size_t omitted_ = 0;
+};
+
+}  // namespace
+
+std::vector<StackFrame> ResolveStack(const TraceManager& traces, const CallStack& stack,
+                                     size_t max_frames) {
+  const auto outermost_first = [&](size_t i) -> const CallFrame& {
+    return stack.frames[stack.frames.size() - 1 - i];
+  };
+  const auto same = [&](size_t a, size_t b) {
+    return outermost_first(a).location == outermost_first(b).location;
+  };
+  std::vector<StackFrame> frames;
+  size_t next = 0;
+  for (const Kept& kept : internal::Fold(stack.frames.size(), max_frames, same)) {
+    StackFrame frame{.source = Resolve(traces, outermost_first(kept.index)),
+                     .elision = {kept.cycle, kept.repeats, kept.omitted_before}};
+    // The modules of frames that are left out are still part of the path.
+    std::vector<ModuleName> skipped;
+    for (; next < kept.index; ++next) {
+      for (const ModuleScope& module : outermost_first(next).modules) {
+        skipped.push_back({std::string(module.instance), std::string(module.type)});
+      }
+    }
+    next = kept.index + 1;
+    frame.source.modules.insert(frame.source.modules.begin(), skipped.begin(), skipped.end());
+    frames.push_back(std::move(frame));
+  }
+  if (stack.truncated) {
+    frames.insert(frames.begin(), StackFrame{.label = "outer calls beyond the limit"});
+  }
+  return frames;
+}
+
+Snapshot TakeSnapshot(const SnapshotOptions& options) {
+  const TraceManager* traces = TraceManager::Current();
+  if (InnermostFrame() != nullptr) {
+    return SnapshotBuilder(traces, options).Build(JoinForwarded(LiveFrames()));
+  }
+  if (traces == nullptr) return {};
+  return {.frames = ResolveStack(*traces, CurrentInlinedStack(), options.max_frames)};
+}
+
+}  // namespace irtrace

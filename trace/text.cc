@@ -1,0 +1,121 @@
+#include "irtrace/trace/text.h"
+
+#include <algorithm>
+#include <cstdint>
+
+#include "absl/strings/str_cat.h"
+#include "utf8proc.h"
+
+namespace irtrace {
+namespace {
+
+constexpr int32_t kReplacement = 0xFFFD;
+constexpr std::string_view kReplacementText = "\xEF\xBF\xBD";
+
+bool IsContinuation(char byte) { return (static_cast<uint8_t>(byte) & 0xC0) == 0x80; }
+
+// The length of the character at the front, or a negative number if there is none.
+utf8proc_ssize_t Decode(std::string_view bytes, int32_t& code) {
+  return utf8proc_iterate(reinterpret_cast<const uint8_t*>(bytes.data()),
+                          static_cast<utf8proc_ssize_t>(bytes.size()), &code);
+}
+
+// Unicode has one U+FFFD stand for the longest start of a valid sequence. Other readers of a file
+// count columns that way, so we must too.
+size_t InvalidLength(std::string_view bytes) {
+  for (size_t length = std::min<size_t>(bytes.size(), 3); length > 1; --length) {
+    std::string completed = absl::StrCat(bytes.substr(0, length), "\x80\x80");
+    int32_t code = 0;
+    if (Decode(completed, code) > static_cast<utf8proc_ssize_t>(length)) return length;
+  }
+  return 1;
+}
+
+// Calls visit(code point, its valid text) for each character.
+template <typename Visit>
+void ForEachCharacter(std::string_view bytes, Visit visit) {
+  while (!bytes.empty()) {
+    int32_t code = static_cast<uint8_t>(bytes[0]);
+    const utf8proc_ssize_t length = code < 0x80 ? 1 : Decode(bytes, code);
+    if (length > 0) {
+      visit(code, bytes.substr(0, length));
+      bytes.remove_prefix(length);
+    } else {
+      visit(kReplacement, kReplacementText);
+      bytes.remove_prefix(InvalidLength(bytes));
+    }
+  }
+}
+
+bool IsPlainAscii(std::string_view bytes) {
+  return std::ranges::all_of(bytes, [](char c) { return c >= ' ' && c <= '~'; });
+}
+
+// How a character that must not reach a terminal is spelled, or nothing for any other.
+std::string Spelling(int32_t code) {
+  if (code == '\t') return " ";
+  if (code == '\n') return "\\n";
+  if (code < 0x20 || (code >= 0x7F && code <= 0x9F)) {
+    return absl::StrCat("\\x", absl::Hex(code, absl::kZeroPad2));
+  }
+  const bool breaks_or_reorders =
+      (code >= 0x2028 && code <= 0x202E) || (code >= 0x2066 && code <= 0x2069);
+  return breaks_or_reorders ? absl::StrCat("\\u", absl::Hex(code)) : "";
+}
+
+}  // namespace
+
+std::string ValidUtf8(std::string_view bytes) {
+  std::string valid;
+  valid.reserve(bytes.size());
+  ForEachCharacter(bytes, [&](int32_t, std::string_view text) { valid += text; });
+  return valid;
+}
+
+size_t CountCodePoints(std::string_view bytes) {
+  if (IsPlainAscii(bytes)) return bytes.size();
+  size_t count = 0;
+  ForEachCharacter(bytes, [&](int32_t, std::string_view) { ++count; });
+  return count;
+}
+
+std::string Printable(std::string_view bytes) {
+  if (IsPlainAscii(bytes)) return std::string(bytes);
+  std::string printable;
+  ForEachCharacter(bytes, [&](int32_t code, std::string_view text) {
+    const std::string spelling = Spelling(code);
+    printable += spelling.empty() ? text : spelling;
+  });
+  return printable;
+}
+
+size_t DisplayWidth(std::string_view bytes) {
+  if (IsPlainAscii(bytes)) return bytes.size();
+  size_t width = 0;
+  ForEachCharacter(Printable(bytes),
+                   [&](int32_t code, std::string_view) { width += utf8proc_charwidth(code); });
+  return width;
+}
+
+size_t CharacterStart(std::string_view bytes, size_t offset) {
+  if (offset >= bytes.size()) return bytes.size();
+  for (size_t back = 0; back <= std::min<size_t>(offset, 3); ++back) {
+    if (IsContinuation(bytes[offset - back])) continue;
+    int32_t code = 0;
+    const bool inside =
+        Decode(bytes.substr(offset - back), code) > static_cast<utf8proc_ssize_t>(back);
+    return inside ? offset - back : offset;
+  }
+  return offset;
+}
+
+std::string Abbreviated(std::string_view bytes, size_t limit) {
+  if (bytes.size() <= limit) return std::string(bytes);
+  return absl::StrCat(bytes.substr(0, CharacterStart(bytes, limit)), "...");
+}
+
+std::string Counted(size_t count, std::string_view noun) {
+  return absl::StrCat(count, " ", noun, count == 1 ? "" : "s");
+}
+
+}  // namespace irtrace

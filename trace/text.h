@@ -1,0 +1,36 @@
+// Makes bytes from a user's files safe to show, and measures them.
+
+#ifndef IRTRACE_TRACE_TEXT_H_
+#define IRTRACE_TRACE_TEXT_H_
+
+#include <cstddef>
+#include <string>
+#include <string_view>
+
+namespace irtrace {
+
+// `bytes` with each invalid sequence replaced by U+FFFD.
+std::string ValidUtf8(std::string_view bytes);
+
+// The number of code points in ValidUtf8(bytes).
+size_t CountCodePoints(std::string_view bytes);
+
+// Valid UTF-8 on one line that cannot steer a terminal: control characters and changes of writing
+// direction are spelled out (\x1b, \u202e), and a tab is a space.
+std::string Printable(std::string_view bytes);
+
+// The terminal cells that Printable(bytes) takes.
+size_t DisplayWidth(std::string_view bytes);
+
+// The largest offset, at most `offset`, that does not split a character.
+size_t CharacterStart(std::string_view bytes, size_t offset);
+
+// `bytes`, cut to about `limit` bytes with "..." if it is longer.
+std::string Abbreviated(std::string_view bytes, size_t limit);
+
+// "1 node", "2 nodes".
+std::string Counted(size_t count, std::string_view noun);
+
+}  // namespace irtrace
+
+#endif  // IRTRACE_TRACE_TEXT_H_

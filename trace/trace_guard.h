@@ -1,0 +1,182 @@
+// Scopes that stamp new IR nodes with where they came from.
+//
+//   TraceGuard at(Location(file, {14, 16}, {14, 45}));
+//   node->debug_info = Stamp();
+//
+// Guards nest, and an inner one inherits what it does not set. A guard belongs to the thread that
+// made it. Apart from making a manager current, entering one takes no lock. With no manager, or a
+// full one, every stamp is unknown.
+
+#ifndef IRTRACE_TRACE_TRACE_GUARD_H_
+#define IRTRACE_TRACE_TRACE_GUARD_H_
+
+#include <span>
+#include <string_view>
+
+#include "irtrace/trace/debug_info.h"
+#include "irtrace/trace/internal/relations.h"
+#include "irtrace/trace/internal/thread_state.h"
+#include "irtrace/trace/location.h"
+#include "irtrace/trace/names.h"
+#include "irtrace/trace/trace_kind.h"
+#include "irtrace/trace/trace_manager.h"
+
+namespace irtrace {
+
+// A call whose callee is being inlined.
+struct CallSite {
+  // The call node. It replaces the caller of an enclosing guard, so a nested call must have been
+  // stamped within that guard.
+  DebugInfo caller;
+  // The callee, for nodes that do not name their own function.
+  std::string_view function;
+  // The module that the callee was called on.
+  ModuleScope module;
+};
+
+// Nodes that are being merged into one.
+struct Fusion {
+  std::span<const DebugInfo> parents;
+};
+
+class TraceGuard {
+ public:
+  // Makes `manager` current, with no guards open, unless it is current already.
+  [[nodiscard]] explicit TraceGuard(TraceManager& manager);
+
+  // Sets the source location. An unknown one changes nothing.
+  [[nodiscard]] explicit TraceGuard(const Location& at) : TraceGuard() { Locate(at); }
+
+  // Sets the enclosing function and the source location.
+  [[nodiscard]] TraceGuard(std::string_view function, const Location& at) : TraceGuard() {
+    EnterFunction(state_, function);
+    Locate(at);
+  }
+
+  // New nodes derive from `parent`, and so have its location, function and module. With an unknown
+  // parent they derive from what the enclosing guards would stamp.
+  [[nodiscard]] explicit TraceGuard(const TraceKind& kind, DebugInfo parent = {}) : TraceGuard() {
+    Transform(internal::DerivedRecord(state_, kind, parent));
+  }
+  TraceGuard(const TraceKind&& kind, DebugInfo parent = {}) = delete;
+
+  // New nodes were called from `call.caller`.
+  [[nodiscard]] explicit TraceGuard(const CallSite& call) : TraceGuard() {
+    EnterCall(state_, call);
+  }
+
+  // New nodes stand for all of `fusion.parents`, and take the location of the first that has one.
+  [[nodiscard]] explicit TraceGuard(const Fusion& fusion) : TraceGuard() {
+    Transform(internal::FusedRecord(state_, fusion.parents));
+  }
+
+  // New nodes lie in `module`, within the modules that are open.
+  [[nodiscard]] explicit TraceGuard(const ModuleScope& module) : TraceGuard() {
+    EnterModule(state_, module);
+  }
+
+  ~TraceGuard() {
+    state_.guards = saved_;
+    if (outer_writer_ != nullptr) [[unlikely]] {
+      Deactivate(state_, outer_manager_, outer_writer_);
+    }
+  }
+
+  TraceGuard(const TraceGuard&) = delete;
+  TraceGuard& operator=(const TraceGuard&) = delete;
+
+ private:
+  TraceGuard() : state_(internal::State()), saved_(state_.guards) {}
+
+  void Locate(const Location& at) {
+    if (!at.known()) return;
+    internal::GuardState& guards = state_.guards;
+    if (guards.located_head == 0) [[unlikely]] {
+      StampBase(state_);
+    }
+    const internal::Record next =
+        state_.writer->Located(guards.located_head, guards.located_flags, at);
+    guards.next = next;
+    state_.last_entered = next;
+  }
+
+  void Transform(const internal::Record& next) {
+    internal::GuardState& guards = state_.guards;
+    guards.next = next;
+    guards.scope = next.link();
+    guards.located_head = 0;
+    state_.last_entered = next;
+  }
+
+  // These take the state and not `this`, so that a guard can live in registers.
+  static void StampBase(internal::ThreadState& state);
+  static void EnterFunction(internal::ThreadState& state, std::string_view function);
+  static void EnterModule(internal::ThreadState& state, const ModuleScope& module);
+  static void EnterCall(internal::ThreadState& state, const CallSite& call);
+  static void Deactivate(internal::ThreadState& state, TraceManager* manager,
+                         internal::Writer* writer);
+
+  internal::ThreadState& state_;
+  const internal::GuardState saved_;
+  internal::Writer* outer_writer_ = nullptr;
+  TraceManager* outer_manager_ = nullptr;
+};
+
+// Provenance for one new node, from the open guards. Each stamp has its own identity.
+inline DebugInfo Stamp() {
+  internal::ThreadState& state = internal::State();
+  return DebugInfo::FromBits(state.writer->Append(state.guards.next));
+}
+DebugInfo Stamp(std::string_view name);
+DebugInfo StampGraph(const GraphNames& names);
+
+// The same node under another name, or at another place.
+DebugInfo Rename(DebugInfo info, std::string_view name);
+DebugInfo Relocate(DebugInfo info, const Location& at);
+
+// One stamp under a transform or fusion guard, without the guard.
+inline DebugInfo Derive(const TraceKind& kind, DebugInfo parent) {
+  internal::ThreadState& state = internal::State();
+  return DebugInfo::FromBits(state.writer->Append(internal::DerivedRecord(state, kind, parent)));
+}
+DebugInfo Derive(const TraceKind&& kind, DebugInfo parent) = delete;
+
+inline DebugInfo Fuse(std::span<const DebugInfo> parents) {
+  internal::ThreadState& state = internal::State();
+  return DebugInfo::FromBits(state.writer->Append(internal::FusedRecord(state, parents)));
+}
+
+inline DebugInfo Fuse(DebugInfo first, DebugInfo second) {
+  const DebugInfo parents[] = {first, second};
+  return Fuse(parents);
+}
+
+// `callee` as inlined at `caller`. The open guards play no part.
+inline DebugInfo CalledFrom(DebugInfo callee, DebugInfo caller) {
+  internal::Writer& writer = *internal::State().writer;
+  const internal::Record inner = writer.Node(callee);
+  if (!writer.Node(caller).is_node()) return inner.is_node() ? callee : DebugInfo();
+  return DebugInfo::FromBits(
+      writer.Append({internal::Head(internal::Tag::kCalled, inner.is_node() ? callee.bits() : 0),
+                     inner.flags() | caller.bits()}));
+}
+
+// Marks a phase that works through source text, such as parsing or resolving. Within it, a failure
+// outside any eval frame points at the last location that a guard entered, even if that guard has
+// closed. The location is forgotten when the phase ends.
+class SourcePhase {
+ public:
+  [[nodiscard]] SourcePhase();
+  ~SourcePhase();
+  SourcePhase(const SourcePhase&) = delete;
+  SourcePhase& operator=(const SourcePhase&) = delete;
+
+ private:
+  internal::ThreadState& state_;
+  const bool was_in_phase_;
+  const internal::Record outer_last_entered_;
+};
+
+}  // namespace irtrace
+
+#endif  // IRTRACE_TRACE_TRACE_GUARD_H_
