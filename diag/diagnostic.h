@@ -1,0 +1,192 @@
+// One thing to tell the user, put together and then handed to its context.
+//
+//   return Diagnostic(kRankMismatch, 2, rank)
+//       .AddLocation(producer->debug_info, "this has the wrong rank")
+//       .AddHelp("flatten it first")
+//       .Fail();
+//
+// Emit and Fail add the thread's eval stacks, so most diagnostics need no location of their own. A
+// diagnostic belongs to one thread at a time, and is used up by Emit or Fail.
+
+#ifndef IRTRACE_DIAG_DIAGNOSTIC_H_
+#define IRTRACE_DIAG_DIAGNOSTIC_H_
+
+#include <concepts>
+#include <cstddef>
+#include <exception>
+#include <initializer_list>
+#include <map>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <type_traits>
+#include <utility>
+#include <vector>
+
+#include "absl/status/status.h"
+#include "absl/strings/str_cat.h"
+#include "irtrace/diag/report.h"
+#include "irtrace/diag/rule.h"
+#include "irtrace/trace/debug_info.h"
+#include "irtrace/trace/location.h"
+
+namespace irtrace {
+
+class DiagnosticContext;
+
+// Tells payload types apart without RTTI.
+using PayloadType = const void*;
+template <typename T>
+inline constexpr char kPayloadTag = 0;
+template <typename T>
+constexpr PayloadType PayloadTypeOf() {
+  return &kPayloadTag<T>;
+}
+
+class [[nodiscard]] Diagnostic {
+ public:
+  // For the context that is current on this thread. Arguments are anything that absl::StrCat takes.
+  template <size_t kArguments, typename... Arguments>
+    requires(sizeof...(Arguments) == kArguments)
+  explicit Diagnostic(const StaticRule<kArguments>& rule, const Arguments&... arguments)
+      : Diagnostic(CurrentContext(), rule, {absl::AlphaNum(arguments).Piece()...}) {}
+
+  // For a rule that is known only at run time. If the arguments do not fit, the message says so.
+  template <std::same_as<Rule> RunTimeRule, typename... Arguments>
+  explicit Diagnostic(const RunTimeRule& rule, const Arguments&... arguments)
+      : Diagnostic(CurrentContext(), rule, {absl::AlphaNum(arguments).Piece()...}) {}
+
+  Diagnostic(Diagnostic&&) = default;
+  Diagnostic& operator=(Diagnostic&&) = default;
+
+  const Rule& rule() const { return *rule_; }
+  Level level() const { return report_.level; }
+  const std::string& message() const { return report_.message; }
+  bool has_log() const { return !report_.log.empty(); }
+
+  Diagnostic& SetLevel(Level level);
+  Diagnostic& SetMessage(std::string message);
+
+  // Sends the reader here, and not to the innermost eval frame. A Location or DebugInfo is resolved
+  // at once, in the current manager.
+  Diagnostic& At(SourceFrame source);
+  Diagnostic& At(const Location& location);
+
+  // Stands in for the eval stacks: the stack is the calls that `info` was inlined through.
+  Diagnostic& At(DebugInfo info);
+
+  // Stacks that were taken earlier or on another thread.
+  Diagnostic& SetSnapshot(Snapshot snapshot);
+
+  Diagnostic& SetInferredModule(std::string path, std::string evidence);
+
+  Diagnostic& AddLocation(SourceFrame source, std::string label);
+  Diagnostic& AddLocation(const Location& location, std::string label);
+  Diagnostic& AddLocation(DebugInfo info, std::string label);
+
+  // The stack's top frame also becomes a location. native_stack.h gives the C++ stack.
+  Diagnostic& AddStack(Stack stack);
+
+  // A frontend's own stack, such as Python's, outermost first.
+  Diagnostic& AddStack(std::string title, std::vector<SourceFrame> frames);
+
+  Diagnostic& AddDiagram(Diagram diagram);
+  Diagnostic& AddStep(FlowStep step);
+
+  // A step for a call, with its arguments as the step's state.
+  Diagnostic& AddCall(std::string_view function, SourceFrame source,
+                      std::map<std::string, std::string> arguments = {});
+
+  Diagnostic& AddTag(std::string tag);
+  Diagnostic& AddNote(std::string title, std::vector<std::string> lines = {});
+  Diagnostic& AddHelp(std::string help);
+
+  // Records the status that this diagnostic explains, which Fail then returns.
+  Diagnostic& SetCause(absl::Status cause);
+
+  // Records an exception with its nested causes. See throwing.h.
+  Diagnostic& SetCause(std::exception_ptr exception, std::vector<Cause> causes);
+  const std::exception_ptr& exception() const { return exception_; }
+
+  // Any value of the host's own, which DiagnosticContext::Payload gives back.
+  template <typename T>
+  Diagnostic& SetPayload(T payload) {
+    payload_type_ = PayloadTypeOf<T>();
+    payload_ = std::make_shared<T>(std::move(payload));
+    return *this;
+  }
+
+  // Adds a line to the diagnostic's own log, if the context's verbosity keeps it. A piece that can
+  // be called is lazy: it is called once if the line is kept, and otherwise never.
+  template <typename... Pieces>
+  Diagnostic& Log(Verbosity verbosity, const Pieces&... pieces) {
+    if (verbosity >= verbosity_) AddLogLine(verbosity, absl::StrCat(Force(pieces)...), false);
+    return *this;
+  }
+
+  // Puts the lines that are logged in its scope under a heading. Sections nest.
+  class Section {
+   public:
+    template <typename... Pieces>
+    [[nodiscard]] Section(Diagnostic& diagnostic, Verbosity verbosity, const Pieces&... title)
+        : diagnostic_(diagnostic), outer_depth_(diagnostic.section_depth_) {
+      if (verbosity < diagnostic.verbosity_) return;
+      ++diagnostic.section_depth_;
+      diagnostic.AddLogLine(verbosity, absl::StrCat(Force(title)...), true);
+    }
+    ~Section() { diagnostic_.section_depth_ = outer_depth_; }
+    Section(const Section&) = delete;
+    Section& operator=(const Section&) = delete;
+
+   private:
+    Diagnostic& diagnostic_;
+    const size_t outer_depth_;
+  };
+
+  // Hands the diagnostic to its context. With no context at all it is printed to stderr.
+  void Emit();
+
+  // Emits, and fails if the diagnostic is an error once the context has had its say. The status is
+  // the cause, if one was set, and otherwise holds the whole message and finds its report through
+  // DiagnosticContext::Find. The dump is on disk by the time this returns.
+  absl::Status Fail();
+
+ private:
+  friend class DiagnosticContext;
+
+  Diagnostic(DiagnosticContext* context, const Rule& rule,
+             std::initializer_list<std::string_view> arguments);
+
+  static DiagnosticContext* CurrentContext();
+
+  template <typename Piece>
+  static decltype(auto) Force(const Piece& piece) {
+    if constexpr (std::is_invocable_v<const Piece&>) {
+      return piece();
+    } else {
+      return (piece);
+    }
+  }
+
+  void AddLogLine(Verbosity verbosity, std::string text, bool heading);
+  absl::Status Submit(bool fail);
+
+  DiagnosticContext* context_;
+  const Rule* rule_;
+  Report report_;
+  bool has_snapshot_ = false;
+  Verbosity verbosity_;
+  size_t section_depth_ = 0;
+  absl::Status status_;
+  std::exception_ptr exception_;
+  PayloadType payload_type_ = nullptr;
+  std::shared_ptr<const void> payload_;
+};
+
+// A frame of a frontend's stack, such as one entry of a Python traceback.
+SourceFrame FrontendFrame(std::string file, uint32_t line, std::string function,
+                          std::string line_text = "");
+
+}  // namespace irtrace
+
+#endif  // IRTRACE_DIAG_DIAGNOSTIC_H_

@@ -1,0 +1,55 @@
+// The files that a failed compilation leaves behind:
+//
+//   <dir>/rank_<N>/<name>-<unique>/analyze_fail.{ir,sarif,html,pb}
+//
+// Each appears atomically and is readable by its owner only. Building with
+// --define=irtrace_dumps=off compiles all of this out.
+
+#ifndef IRTRACE_DIAG_DUMP_H_
+#define IRTRACE_DIAG_DUMP_H_
+
+#include <cstddef>
+#include <string>
+
+#include "absl/status/status.h"
+#include "irtrace/diag/report.h"
+
+namespace irtrace {
+
+struct DumpOptions {
+  bool enabled = true;
+  // The default is $IRTRACE_DUMP_DIR, else $TEST_UNDECLARED_OUTPUTS_DIR, else a private folder in
+  // the system's temporary directory.
+  std::string directory;
+  // No dump is written once the process has made this many.
+  size_t max_per_process = 32;
+};
+
+// One compilation's dump. Not thread-safe.
+class Dump {
+ public:
+  Dump(DumpOptions options, std::string name);
+
+  bool enabled() const;
+
+  // The first call makes a new folder, and a later one brings the files in it up to date. Returns
+  // one line for the user: where the dump is, or why there is none.
+  std::string Write(const Run& run);
+
+ private:
+  DumpOptions options_;
+  std::string name_;
+  std::string folder_;
+};
+
+// This process's rank in a distributed job, from RANK, RANK_ID, OMPI_COMM_WORLD_RANK or
+// SLURM_PROCID. 0 if none is set.
+size_t ProcessRank();
+
+// Writes this thread's eval stacks and graphs to `path` in the form of analyze_fail.ir, though
+// nothing has failed.
+absl::Status DumpEvalStacks(const std::string& path);
+
+}  // namespace irtrace
+
+#endif  // IRTRACE_DIAG_DUMP_H_

@@ -1,0 +1,12 @@
+#include "irtrace/diag/internal/dump_files.h"
+
+namespace irtrace::internal {
+
+bool DumpsAreBuiltIn() { return false; }
+
+std::string WriteDumpFiles(const Run& /*run*/, const DumpOptions& /*options*/,
+                           const std::string& /*name*/, std::string& /*folder*/) {
+  return "";
+}
+
+}  // namespace irtrace::internal

@@ -1,0 +1,487 @@
+#include "irtrace/diag/sarif/result_writer.h"
+
+#include <algorithm>
+#include <optional>
+#include <utility>
+#include <vector>
+
+#include "absl/container/flat_hash_map.h"
+#include "absl/container/flat_hash_set.h"
+#include "absl/strings/str_cat.h"
+#include "irtrace/diag/markdown.h"
+#include "irtrace/diag/sarif/spelling.h"
+#include "irtrace/trace/render_stack.h"
+#include "irtrace/trace/text.h"
+#include "simdjson.h"
+
+namespace irtrace::sarif {
+namespace {
+
+// GitHub's limits for one result.
+constexpr size_t kMaxRelatedLocations = 999;
+constexpr size_t kMaxSteps = 10000;
+// Keeps one result a small part of GitHub's limit for the whole log.
+constexpr size_t kMaxMessageBytes = size_t{256} << 10;
+
+constexpr size_t kBufferBytes = size_t{256} << 10;
+
+template <typename T>
+bool RepeatsAnEarlier(const std::vector<T>& items, size_t index) {
+  const auto here = items.begin() + static_cast<ptrdiff_t>(index);
+  return std::find(items.begin(), here, *here) != here;
+}
+
+std::string_view FirstOf(std::initializer_list<std::string_view> texts) {
+  for (const std::string_view text : texts) {
+    if (!text.empty()) return text;
+  }
+  return "(none)";
+}
+
+}  // namespace
+
+// Keys and punctuation are literals, and simdjson writes every value.
+class ResultWriter::Json {
+ public:
+  void Raw(std::string_view json) { out_.append_raw(json); }
+
+  void BeginRun(const Run& run) {
+    Raw(std::exchange(has_run_, true) ? ",\n{\"results\":[" : "\n{\"results\":[");
+    root_ = run.source_root;
+    has_result_ = false;
+    artifacts_.clear();
+    last_file_.clear();
+    fingerprints_.clear();
+  }
+
+  void Result(const Report& report) {
+    const Places places = PlacesOf(report);
+    const std::vector<ModuleName> modules = ModulesOf(report);
+    const std::string module = ModulePath(modules);
+    cuts_.clear();
+
+    Raw(std::exchange(has_result_, true) ? ",\n{\"ruleId\":" : "\n{\"ruleId\":");
+    String(report.rule->id);
+    Raw(report.level == Level::kNone ? R"(,"kind":"informational","level":)" : R"(,"level":)");
+    String(LevelName(report.level));
+    ResultMessage(report);
+    Raw(R"(,"locations":[{)");
+    Physical(places.primary != nullptr ? *places.primary : WholeFile(report));
+    LogicalLocations(modules, places.primary);
+    Raw("}]");
+    Related(places.related);
+    Stacks(report);
+    CodeFlow(report);
+    Graphs(report.diagrams);
+
+    const std::string fingerprint = Fingerprint(report, places.primary, module);
+    Raw(R"(,"partialFingerprints":{"irtrace/v1":")");
+    Raw(fingerprint);
+    Raw(":");
+    out_.append(++fingerprints_[fingerprint]);
+    Raw("\"}");
+    Properties(report, module);
+    Raw("}");
+  }
+
+  void EndRun(const Run& run, std::span<const Rule* const> rules,
+              std::span<const std::string> notices) {
+    Raw("\n],\"tool\":{\"driver\":{\"name\":");
+    String(FirstOf({run.tool}));
+    Field(R"(,"version":)", run.version);
+    List(R"(,"rules":[)", rules, [&](const Rule* rule) { Descriptor(*rule); });
+    Raw(R"(}},"columnKind":"unicodeCodePoints","originalUriBaseIds":{"SRCROOT":{"uri":)");
+    String(FolderUri(root_));
+    Raw("}}");
+    if (!run.category.empty()) {
+      Field(R"(,"automationDetails":{"id":)", run.category + "/");
+      Raw("}");
+    }
+    Raw(R"(,"invocations":[{"executionSuccessful":true,"workingDirectory":{"uri":)");
+    String(FolderUri(root_));
+    Raw("}");
+    List(R"(,"toolExecutionNotifications":[)", notices, [&](const std::string& notice) {
+      Message(R"({"level":"warning","message":)", notice);
+      Raw("}");
+    });
+    Raw("}]}");
+  }
+
+  size_t buffered() const { return out_.size(); }
+
+  std::string_view Drain() {
+    std::string_view bytes = out_.view().value_unsafe();
+    out_.clear();
+    // Stray bytes can only be inside strings, so one pass over the whole buffer mends them all.
+    if (!simdjson::validate_utf8(bytes)) bytes = mended_ = ValidUtf8(bytes);
+    return bytes;
+  }
+
+ private:
+  void String(std::string_view text) { out_.escape_and_append_with_quotes(text); }
+
+  // Writes nothing for an empty value.
+  void Field(std::string_view key, std::string_view value) {
+    if (value.empty()) return;
+    Raw(key);
+    String(value);
+  }
+
+  void Number(std::string_view key, size_t value) {
+    Raw(key);
+    out_.append(value);
+  }
+
+  // Writes nothing for an empty list.
+  template <typename Items, typename WriteItem>
+  void List(std::string_view key, const Items& items, WriteItem write_item) {
+    bool any = false;
+    for (const auto& item : items) {
+      Raw(std::exchange(any, true) ? "," : key);
+      write_item(item);
+    }
+    if (any) Raw("]");
+  }
+
+  void MessageString(std::string_view text) {
+    NeedsEscaping(text) ? String(MessageText(text)) : String(text);
+  }
+
+  void Message(std::string_view key, std::string_view text) {
+    Raw(key);
+    Raw(R"({"text":)");
+    MessageString(FirstOf({text}));
+    Raw("}");
+  }
+
+  std::string_view Bounded(std::string_view text, std::string& storage) {
+    if (text.size() <= kMaxMessageBytes) return text;
+    cuts_.push_back(absl::StrCat(text.size() - kMaxMessageBytes, " bytes of the message"));
+    return storage = Abbreviated(text, kMaxMessageBytes);
+  }
+
+  void ResultMessage(const Report& report) {
+    // A consumer shows the message and little else, so it carries the explanation.
+    text_ = FirstOf({report.message, report.rule->name, report.rule->id});
+    if (const auto& node = report.snapshot.node; node && !node->operands.empty()) {
+      absl::StrAppend(&text_, "\n", RenderNode(*node));
+    }
+    for (const Note& note : report.notes) {
+      absl::StrAppend(&text_, "\n", note.title, note.lines.empty() ? "" : ":");
+      for (const std::string& line : note.lines) absl::StrAppend(&text_, "\n  ", line);
+    }
+    for (const std::string& help : report.help) absl::StrAppend(&text_, "\nhelp: ", help);
+    std::string storage;
+    const std::string_view text = Bounded(text_, storage);
+    Raw(R"(,"message":{"text":)");
+    MessageString(text);
+    if (!report.log.empty() || !report.causes.empty()) {
+      const std::string markdown = EscapeMarkdown(text) + "\n\n" + RenderLogAsMarkdown(report);
+      Field(R"(,"markdown":)", DoubleBraces(Bounded(markdown, storage)));
+    }
+    Raw("}");
+  }
+
+  // GitHub shows no result without a file, so one that has none is put at the top of the tree.
+  static SourceFrame WholeFile(const Report& report) {
+    return {.file = std::string(FirstOf({report.artifact, "unknown"}))};
+  }
+
+  // The JSON from "physicalLocation" up to the first line number.
+  std::string_view Artifact(const std::string& file) {
+    if (file == last_file_) return last_artifact_;
+    const auto [entry, is_new] = artifacts_.try_emplace(file);
+    if (is_new) {
+      const Uri uri = UriOf(file, root_);
+      entry->second = absl::StrCat(R"("physicalLocation":{"artifactLocation":{"uri":")", uri.text,
+                                   uri.under_root ? R"(","uriBaseId":"SRCROOT)" : "",
+                                   R"("},"region":{"startLine":)");
+    }
+    last_file_ = file;
+    return last_artifact_ = entry->second;
+  }
+
+  void Physical(const SourceFrame& source) {
+    const Region region = RegionOf(source);
+    Number(Artifact(source.file), region.start_line);
+    if (region.start_column != 0) Number(R"(,"startColumn":)", region.start_column);
+    if (region.end_line != region.start_line) Number(R"(,"endLine":)", region.end_line);
+    if (region.end_column != 0) Number(R"(,"endColumn":)", region.end_column);
+    Snippet(region.snippet);
+    if (!region.context.empty()) {
+      Number(R"(},"contextRegion":{"startLine":)", region.start_line);
+      if (region.end_line != region.start_line) Number(R"(,"endLine":)", region.end_line);
+      Snippet(region.context);
+    }
+    Raw("}}");
+  }
+
+  void Snippet(std::string_view text) {
+    if (text.empty()) return;
+    Field(R"(,"snippet":{"text":)", text);
+    Raw("}");
+  }
+
+  void LogicalLocations(const std::vector<ModuleName>& modules, const SourceFrame* primary) {
+    bool any = false;
+    const auto begin = [&](std::string_view name) {
+      Raw(std::exchange(any, true) ? R"(,{"name":)" : R"(,"logicalLocations":[{"name":)");
+      String(name);
+    };
+    if (primary != nullptr && !primary->function.empty()) {
+      begin(primary->function);
+      Raw(R"(,"kind":"function"})");
+    }
+    for (size_t i = modules.size(); i-- > 0;) {
+      if (modules[i].instance.empty()) continue;
+      begin(modules[i].instance);
+      Field(R"(,"fullyQualifiedName":)", ModulePath(std::span(modules).first(i + 1)));
+      Field(R"(,"decoratedName":)", modules[i].type);
+      Raw(R"(,"kind":"module"})");
+    }
+    if (any) Raw("]");
+  }
+
+  // A location object's members, without its braces.
+  void LocationMembers(const SourceFrame& source, std::string_view text) {
+    if (source.known()) Physical(source);
+    Message(source.known() ? R"(,"message":)" : R"("message":)", text);
+  }
+
+  void Related(const std::vector<LabelledLocation>& related) {
+    size_t count = 0;
+    for (const LabelledLocation& location : related) {
+      if (!location.source.known() || ++count > kMaxRelatedLocations) continue;
+      Number(count == 1 ? R"(,"relatedLocations":[{"id":)" : R"(,{"id":)", count);
+      Raw(",");
+      LocationMembers(location.source, FirstOf({location.label, "related"}));
+      Raw("}");
+    }
+    if (count > 0) Raw("]");
+    if (count > kMaxRelatedLocations) {
+      cuts_.push_back(Counted(count - kMaxRelatedLocations, "related location"));
+    }
+  }
+
+  // Opens a stack frame or a step of a code flow. Both show the same location, so the eval stack
+  // keeps this text in `frame_json_`.
+  void FrameLocation(const StackFrame& frame, size_t number) {
+    text_.clear();
+    absl::StrAppend(&text_, "#", number, " ",
+                    FirstOf({frame.source.function, frame.node, frame.op, frame.label, "?"}));
+    if (frame.source.excerpt.source > TextSource::kFile && !frame.source.excerpt.text.empty()) {
+      absl::StrAppend(&text_, ": ", frame.source.excerpt.text);
+    }
+    if (frame.elision.omitted_before > 0) {
+      absl::StrAppend(&text_, " (after ", Counted(frame.elision.omitted_before, "frame"),
+                      " left out)");
+    }
+    if (frame.elision.repeats > 0) {
+      absl::StrAppend(&text_, " (the last ", Counted(frame.elision.cycle, "frame"), " repeated ",
+                      Counted(frame.elision.repeats, "time"), ")");
+    }
+    Raw(R"({"location":{)");
+    LocationMembers(frame.source, text_);
+    Raw("}");
+  }
+
+  // `snapshot` is given for the eval stack, whose frames lie in its graphs.
+  void StackObject(std::string_view title, const std::vector<StackFrame>& frames,
+                   const Snapshot* snapshot) {
+    Message(R"({"message":)", title);
+    Raw(R"(,"frames":[)");
+    for (size_t i = frames.size(); i-- > 0;) {
+      const size_t begin = out_.size();
+      FrameLocation(frames[i], i);
+      if (snapshot != nullptr) {
+        frame_json_[i] = out_.view().value_unsafe().substr(begin);
+        const std::optional<size_t> graph = frames[i].graph;
+        if (graph && (i + 1 == frames.size() || frames[i + 1].graph != graph)) {
+          Field(R"(,"module":)", snapshot->graphs[*graph].name);
+          List(R"(,"parameters":[)", snapshot->graphs[*graph].arguments,
+               [&](const Argument& argument) { String(RenderArguments({&argument, 1})); });
+        }
+      }
+      Raw(i == 0 ? "}" : "},");
+    }
+    Raw("]}");
+  }
+
+  void Stacks(const Report& report) {
+    const std::vector<StackFrame>& frames = report.snapshot.frames;
+    bool any = false;
+    const auto next = [&] { Raw(std::exchange(any, true) ? "," : R"(,"stacks":[)"); };
+    if (!frames.empty()) {
+      next();
+      frame_json_.resize(std::max(frame_json_.size(), frames.size()));
+      StackObject("eval stack", frames, &report.snapshot);
+    }
+    for (size_t i = 0; i < report.stacks.size(); ++i) {
+      const Stack& stack = report.stacks[i];
+      if (stack.frames().empty() || RepeatsAnEarlier(report.stacks, i)) continue;
+      next();
+      StackObject(stack.title(), stack.frames(), nullptr);
+    }
+    if (any) Raw("]");
+  }
+
+  void CodeFlow(const Report& report) {
+    const std::vector<StackFrame>& frames = report.snapshot.frames;
+    size_t count = 0;
+    const auto next = [&] {
+      if (++count > kMaxSteps) return false;
+      Raw(count == 1 ? R"(,"codeFlows":[{"threadFlows":[{"locations":[)" : ",");
+      return true;
+    };
+    // GitHub wants a file for every step.
+    for (size_t i = 0; i < frames.size(); ++i) {
+      const bool located = frames[i].source.known();
+      if ((!located && i + 1 < frames.size()) || !next()) continue;
+      if (located) {
+        Raw(frame_json_[i]);
+      } else {
+        Raw(R"({"location":{)");
+        LocationMembers(WholeFile(report),
+                        FirstOf({frames[i].node, frames[i].op, frames[i].label}));
+        Raw("}");
+      }
+      Number(R"(,"nestingLevel":)", i);
+      Raw("}");
+    }
+    for (const FlowStep& step : report.steps) {
+      if (next()) Step(step, report);
+    }
+    if (count > 0) Raw("]}]}]");
+    if (count > kMaxSteps) cuts_.push_back(Counted(count - kMaxSteps, "step"));
+  }
+
+  void Step(const FlowStep& step, const Report& report) {
+    Raw(R"({"location":{)");
+    LocationMembers(step.source.known() ? step.source : WholeFile(report), step.message);
+    Raw("}");
+    bool any = false;
+    for (const auto& [name, value] : step.state) {
+      Raw(std::exchange(any, true) ? "," : R"(,"state":{)");
+      String(name);
+      Message(":", value);
+    }
+    if (any) Raw("}");
+    if (step.stack && !step.stack->frames().empty()) {
+      Raw(R"(,"stack":)");
+      StackObject(step.stack->title(), step.stack->frames(), nullptr);
+    }
+    Raw("}");
+  }
+
+  void Graphs(const std::vector<Diagram>& diagrams) {
+    size_t written = 0;
+    for (const Diagram& diagram : diagrams) {
+      // Descriptions are unique within a result.
+      const std::string number = written == 0 ? "" : absl::StrCat(" (", written + 1, ")");
+      Message(written++ == 0 ? R"(,"graphs":[{"description":)" : R"(,{"description":)",
+              absl::StrCat(FirstOf({diagram.description, "graph"}), number));
+      size_t id = 0;
+      List(R"(,"nodes":[)", diagram.nodes, [&](const Diagram::Node& node) {
+        Number(R"({"id":"n)", id++);
+        Message(R"(","label":)", node.label);
+        if (node.source.begin.line != 0) {
+          Raw(R"(,"location":{)");
+          Physical(node.source);
+          Raw("}");
+        }
+        Raw("}");
+      });
+      id = 0;
+      List(R"(,"edges":[)", diagram.edges, [&](const Diagram::Edge& edge) {
+        Number(R"({"id":"e)", id++);
+        Number(R"(","sourceNodeId":"n)", edge.from);
+        Number(R"(","targetNodeId":"n)", edge.to);
+        Raw("\"");
+        if (!edge.label.empty()) Message(R"(,"label":)", edge.label);
+        Raw("}");
+      });
+      Raw("}");
+    }
+    if (written > 0) Raw("]");
+  }
+
+  void Properties(const Report& report, const std::string& module) {
+    const Snapshot& snapshot = report.snapshot;
+    Raw(R"(,"properties":{"graphs":[)");
+    for (size_t i = 1; i < snapshot.graphs.size(); ++i) {
+      if (i > 1) Raw(",");
+      String(snapshot.graphs[i].name);
+    }
+    Raw("]");
+    if (snapshot.node) {
+      Raw(R"(,"node":)");
+      String(snapshot.node->name);
+      Field(R"(,"op":)", snapshot.node->op);
+    }
+    Field(R"(,"module":)", module);
+    if (report.inferred_module)
+      Field(R"(,"moduleInferredFrom":)", report.inferred_module->evidence);
+    // Tags that differ only in their stray bytes would come out the same.
+    std::vector<std::string> tags;
+    absl::flat_hash_set<std::string> seen;
+    for (const std::string& tag : report.tags) {
+      if (seen.insert(ValidUtf8(tag)).second) tags.push_back(tag);
+    }
+    const auto string = [&](const std::string& text) { String(text); };
+    List(R"(,"tags":[)", tags, string);
+    List(R"(,"leftOut":[)", cuts_, string);
+    Raw("}");
+  }
+
+  void Descriptor(const Rule& rule) {
+    Field(R"({"id":)", FirstOf({rule.id}));
+    Field(R"(,"name":)", rule.name);
+    const std::string_view summary = FirstOf({rule.summary, rule.name, rule.id});
+    Field(R"(,"shortDescription":{"text":)", summary);
+    Field(R"(},"fullDescription":{"text":)", FirstOf({rule.description, summary}));
+    Field(R"(},"help":{"text":)", FirstOf({rule.help, rule.description, summary}));
+    Field(R"(},"defaultConfiguration":{"level":)", LevelName(rule.level));
+    Raw("}}");
+  }
+
+  simdjson::builder::string_builder out_{kBufferBytes};
+  std::string mended_;
+  std::string root_;
+  bool has_run_ = false;
+  bool has_result_ = false;
+  absl::flat_hash_map<std::string, std::string> artifacts_;
+  std::string last_file_;
+  std::string last_artifact_;
+  absl::flat_hash_map<std::string, size_t> fingerprints_;
+
+  // Scratch space, kept from one result to the next.
+  std::string text_;
+  std::vector<std::string> frame_json_;
+  std::vector<std::string> cuts_;
+};
+
+ResultWriter::ResultWriter() : json_(std::make_unique<Json>()) {}
+
+ResultWriter::~ResultWriter() = default;
+
+void ResultWriter::BeginLog() {
+  json_->Raw(R"({"$schema":"https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/)"
+             R"(sarif-schema-2.1.0.json","version":"2.1.0","runs":[)");
+}
+
+void ResultWriter::EndLog() { json_->Raw("\n]}\n"); }
+
+void ResultWriter::BeginRun(const Run& run) { json_->BeginRun(run); }
+
+void ResultWriter::AddResult(const Report& report) { json_->Result(report); }
+
+void ResultWriter::EndRun(const Run& run, std::span<const Rule* const> rules,
+                          std::span<const std::string> notices) {
+  json_->EndRun(run, rules, notices);
+}
+
+size_t ResultWriter::buffered() const { return json_->buffered(); }
+
+std::string_view ResultWriter::Drain() { return json_->Drain(); }
+
+}  // namespace irtrace::sarif

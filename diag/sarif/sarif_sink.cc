@@ -1,0 +1,155 @@
+#include "irtrace/diag/sarif/sarif_sink.h"
+
+#include <cstdio>
+#include <map>
+#include <mutex>
+#include <optional>
+#include <utility>
+#include <vector>
+
+#include "absl/strings/str_cat.h"
+#include "irtrace/diag/sarif/log_file.h"
+#include "irtrace/diag/sarif/result_writer.h"
+#include "irtrace/trace/text.h"
+
+namespace irtrace {
+namespace {
+
+// GitHub code scanning's limits, the last with a margin for the estimate.
+constexpr size_t kMaxRuns = 20;
+constexpr size_t kMaxResults = 25'000;
+constexpr size_t kMaxGzipBytes = 8'500'000;
+
+constexpr size_t kDrainBytes = size_t{64} << 10;
+
+}  // namespace
+
+class SarifSink::Log {
+ public:
+  explicit Log(std::function<void(std::string_view)> output) : output_(std::move(output)) {
+    writer_.BeginLog();
+  }
+
+  Log(std::string path, FileAccess access)
+      : Log([this](std::string_view bytes) { file_->Append(bytes); }) {
+    file_.emplace(std::move(path), access);
+  }
+
+  void Write(const Run& run) {
+    const std::lock_guard lock(mutex_);
+    if (closed_) return;
+    if (!run_ || run.tool != run_->tool || run.version != run_->version ||
+        run.category != run_->category) {
+      BeginRun(run);
+    }
+    for (const auto& report : run.reports) {
+      if (!HasRoomFor(*report)) {
+        ++left_out_;
+        continue;
+      }
+      ++results_;
+      if (!rules_.contains(report->rule->id)) rules_.emplace(report->rule->id, report->rule);
+      writer_.AddResult(*report);
+      if (writer_.buffered() >= kDrainBytes) Drain();
+    }
+  }
+
+  absl::Status status() const {
+    const std::lock_guard lock(mutex_);
+    return file_ ? file_->status() : absl::OkStatus();
+  }
+
+  // Empty if the log was closed already.
+  std::optional<absl::Status> Close() {
+    const std::lock_guard lock(mutex_);
+    if (std::exchange(closed_, true)) return std::nullopt;
+    EndRun();
+    writer_.EndLog();
+    Drain();
+    return file_ ? file_->Commit() : absl::OkStatus();
+  }
+
+ private:
+  // The last fifth of the room is kept for errors, so that warnings cannot crowd them out.
+  bool HasRoomFor(const Report& report) const {
+    const size_t fifths = report.level == Level::kError ? 5 : 4;
+    return results_ < kMaxResults / 5 * fifths &&
+           (size_.bytes() < kMaxGzipBytes / 5 * fifths || results_ == 0);
+  }
+
+  void BeginRun(const Run& run) {
+    if (runs_ == kMaxRuns) {
+      ++merged_runs_;
+      return;
+    }
+    EndRun();
+    ++runs_;
+    run_ = Run{run.tool, run.version, run.category, run.source_root};
+    writer_.BeginRun(*run_);
+  }
+
+  void EndRun() {
+    if (!run_) return;
+    std::vector<std::string> notices;
+    if (left_out_ > 0) {
+      notices.push_back(
+          absl::StrCat(Counted(left_out_, "result"),
+                       " left out to keep within the limits of GitHub code scanning"));
+    }
+    if (merged_runs_ > 0) {
+      notices.push_back(absl::StrCat("this run also holds the results of ",
+                                     Counted(merged_runs_, "later run"),
+                                     ", because GitHub code scanning takes at most ", kMaxRuns));
+    }
+    std::vector<const Rule*> rules;
+    rules.reserve(rules_.size());
+    for (const auto& [id, rule] : rules_) rules.push_back(rule.get());
+    writer_.EndRun(*run_, rules, notices);
+    rules_.clear();
+    results_ = left_out_ = 0;
+  }
+
+  void Drain() {
+    const std::string_view bytes = writer_.Drain();
+    size_.Add(bytes);
+    output_(bytes);
+  }
+
+  mutable std::mutex mutex_;
+  std::function<void(std::string_view)> output_;
+  std::optional<sarif::LogFile> file_;
+  sarif::ResultWriter writer_;
+  sarif::GzipEstimate size_;
+  bool closed_ = false;
+  size_t runs_ = 0;
+  size_t merged_runs_ = 0;
+
+  // The run that is open.
+  std::optional<Run> run_;
+  std::map<std::string_view, std::shared_ptr<const Rule>> rules_;
+  size_t results_ = 0;
+  size_t left_out_ = 0;
+};
+
+SarifSink::SarifSink(std::string path, FileAccess access)
+    : log_(std::make_unique<Log>(std::move(path), access)) {}
+
+SarifSink::SarifSink(std::function<void(std::string_view)> output)
+    : log_(std::make_unique<Log>(std::move(output))) {}
+
+SarifSink::~SarifSink() {
+  if (const std::optional<absl::Status> closed = log_->Close(); closed && !closed->ok()) {
+    std::fprintf(stderr, "irtrace: %s\n", Printable(closed->message()).c_str());
+  }
+}
+
+void SarifSink::Write(const Run& run, const std::string& /*dump_note*/) { log_->Write(run); }
+
+absl::Status SarifSink::status() const { return log_->status(); }
+
+absl::Status SarifSink::Close() {
+  const std::optional<absl::Status> closed = log_->Close();
+  return closed ? *closed : status();
+}
+
+}  // namespace irtrace

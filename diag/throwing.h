@@ -1,0 +1,74 @@
+// diag/ for hosts that throw.
+//
+//   try {
+//     WithFrame(NodeFrame("infer", node.debug_info), [&] { ForeignInference(node); });
+//   } catch (...) {
+//     Diagnostic failure(kInferenceFailed);
+//     FailOrThrow(BlameCurrentException(failure));  // reports, then rethrows the same exception
+//   }
+
+#ifndef IRTRACE_DIAG_THROWING_H_
+#define IRTRACE_DIAG_THROWING_H_
+
+#include <stdexcept>
+#include <string>
+#include <type_traits>
+#include <utility>
+
+#include "absl/status/status.h"
+#include "irtrace/diag/diagnostic.h"
+#include "irtrace/diag/scopes.h"
+#include "irtrace/trace/with_frame.h"
+
+#if __cpp_exceptions
+
+namespace irtrace {
+
+// Carries a failure that has been reported. what() is the whole message.
+class DiagnosticError : public std::runtime_error {
+ public:
+  explicit DiagnosticError(absl::Status status)
+      : std::runtime_error(std::string(status.message())), status_(std::move(status)) {}
+
+  // DiagnosticContext::Find gives its report.
+  const absl::Status& status() const { return status_; }
+
+ private:
+  absl::Status status_;
+};
+
+// Within a catch block: records the exception as the cause, with its type, message and nested
+// causes, and with the eval stacks as at the throw if it passed a WithFrame.
+Diagnostic& BlameCurrentException(Diagnostic& diagnostic);
+
+// Emits. If the diagnostic is an error, rethrows its cause, or else throws a DiagnosticError.
+void FailOrThrow(Diagnostic& diagnostic);
+
+namespace internal {
+void ReportCurrentException(InFlight& in_flight, Diagnostic& diagnostic);
+}  // namespace internal
+
+// Runs `call` with `diagnostic` in flight. An exception that has not been reported yet becomes an
+// error with that cause, and goes on its way.
+template <typename Call>
+auto CatchUnder(Diagnostic diagnostic, Call&& call) {
+  InFlight in_flight(diagnostic);
+  try {
+    if constexpr (std::is_void_v<std::invoke_result_t<Call>>) {
+      std::forward<Call>(call)();
+      in_flight.Finish(absl::OkStatus()).IgnoreError();
+    } else {
+      auto result = std::forward<Call>(call)();
+      in_flight.Finish(absl::OkStatus()).IgnoreError();
+      return result;
+    }
+  } catch (...) {
+    internal::ReportCurrentException(in_flight, diagnostic);
+    throw;
+  }
+}
+
+}  // namespace irtrace
+
+#endif  // __cpp_exceptions
+#endif  // IRTRACE_DIAG_THROWING_H_
