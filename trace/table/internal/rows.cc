@@ -1,0 +1,167 @@
+#include "irtrace/trace/table/internal/rows.h"
+
+#include <algorithm>
+#include <limits>
+#include <utility>
+
+#include "absl/strings/str_cat.h"
+#include "irtrace/proto/provenance.pb.h"
+
+namespace irtrace::internal {
+namespace {
+
+constexpr size_t kBlockRows = PackedColumn::kBlockRows;
+// A value is read with one 8-byte load, after a shift of up to 7 bits.
+constexpr size_t kPadding = 8;
+constexpr int kMaxUnalignedWidth = 56;
+
+struct Line {
+  uint64_t base;
+  uint64_t rise;
+  int width;
+};
+
+// The line of this slope that lies just under `values`.
+Line Fit(std::span<const uint64_t> values, uint64_t rise) {
+  int64_t lowest = 0;
+  int64_t highest = 0;
+  for (size_t i = 0; i < values.size(); ++i) {
+    const auto residue = static_cast<int64_t>(values[i] - values[0] - rise * i / kBlockRows);
+    lowest = std::min(lowest, residue);
+    highest = std::max(highest, residue);
+  }
+  const int width = std::bit_width(static_cast<uint64_t>(highest) - static_cast<uint64_t>(lowest));
+  return {values[0] + static_cast<uint64_t>(lowest), rise, width > kMaxUnalignedWidth ? 64 : width};
+}
+
+Line BestFit(std::span<const uint64_t> values) {
+  const Line level = Fit(values, 0);
+  if (values.back() <= values.front()) return level;
+  const Line rising = Fit(values, (values.back() - values[0]) * kBlockRows / (values.size() - 1));
+  return rising.width < level.width ? rising : level;
+}
+
+size_t BytesOf(size_t rows, size_t width) { return (rows * width + 7) / 8; }
+
+void PackColumn(std::span<const uint64_t> values, proto::Column& out) {
+  std::string& bits = *out.mutable_bits();
+  bits.resize(kPadding);
+  uint64_t last_base = 0;
+  for (size_t first = 0; first < values.size(); first += kBlockRows) {
+    const auto block = values.subspan(first, std::min(kBlockRows, values.size() - first));
+    const Line line = BestFit(block);
+    out.add_base_deltas(static_cast<int64_t>(line.base - std::exchange(last_base, line.base)));
+    out.add_rises(line.rise);
+    out.mutable_widths()->push_back(static_cast<char>(line.width));
+
+    const size_t offset = bits.size() - kPadding;
+    bits.resize(bits.size() + BytesOf(block.size(), line.width));
+    for (size_t i = 0; i < block.size(); ++i) {
+      const size_t bit = i * line.width;
+      uint64_t word = 0;
+      std::memcpy(&word, &bits[offset + bit / 8], sizeof(word));
+      word |= (block[i] - line.base - line.rise * i / kBlockRows) << bit % 8;
+      std::memcpy(&bits[offset + bit / 8], &word, sizeof(word));
+    }
+  }
+}
+
+// What is wrong with the column, or nothing.
+std::string_view FaultOf(const PackedColumn& column, const ColumnRule& rule) {
+  if (column[0] != 0) return "does not start with 0";
+  const bool bounded = rule.check == ColumnRule::kBelow || rule.check == ColumnRule::kAscendsBelow;
+  const bool sorted = rule.check == ColumnRule::kAscends || rule.check == ColumnRule::kAscendsBelow;
+  if (bounded && !column.AllBelow(rule.limit)) return "is out of range";
+  if (sorted && !column.Ascends()) return "is out of order";
+  if (rule.check == ColumnRule::kPointsBack && !column.PointsBack()) {
+    return "is not an earlier row, which allows a cycle";
+  }
+  return {};
+}
+
+}  // namespace
+
+void PackRows(std::span<const uint64_t> values, size_t columns, proto::Rows& out) {
+  std::vector<uint64_t> column(values.size() / columns);
+  out.set_count(static_cast<uint32_t>(column.size()));
+  for (size_t c = 0; c < columns; ++c) {
+    for (size_t row = 0; row < column.size(); ++row) column[row] = values[row * columns + c];
+    PackColumn(column, *out.add_columns());
+  }
+}
+
+bool PackedColumn::Load(proto::Column& stored, size_t rows) {
+  const size_t count = (rows + kBlockRows - 1) / kBlockRows;
+  if (stored.widths().size() != count || std::cmp_not_equal(stored.rises_size(), count) ||
+      std::cmp_not_equal(stored.base_deltas_size(), count)) {
+    return false;
+  }
+  rows_ = rows;
+  blocks_.reserve(count);
+  uint64_t base = 0;
+  size_t offset = 0;
+  for (size_t i = 0; i < count; ++i) {
+    const auto width = static_cast<uint8_t>(stored.widths()[i]);
+    if (width > kMaxUnalignedWidth && width != 64) return false;
+    base += static_cast<uint64_t>(stored.base_deltas(static_cast<int>(i)));
+    blocks_.push_back(
+        {base, stored.rises(static_cast<int>(i)), static_cast<uint32_t>(offset), width});
+    offset += BytesOf(std::min(kBlockRows, rows - i * kBlockRows), width);
+  }
+  bits_ = std::move(*stored.mutable_bits());
+  return bits_.size() == offset + kPadding;
+}
+
+bool PackedColumn::Block::SurelyBelow(uint64_t limit) const {
+  constexpr uint64_t kSmall = std::numeric_limits<uint32_t>::max();
+  return (base | rise | mask()) <= kSmall && base + rise + mask() < limit;
+}
+
+template <typename Skip, typename Holds>
+bool PackedColumn::All(Skip skip_block, Holds holds) const {
+  bool all = true;
+  for (size_t first = 0; all && first < rows_; first += kBlockRows) {
+    const Block block = blocks_[first / kBlockRows];
+    if (skip_block(block, first)) continue;
+    const size_t count = std::min(kBlockRows, rows_ - first);
+    for (size_t i = 0; i < count; ++i) all &= holds(Value(block, i), first + i);
+  }
+  return all;
+}
+
+bool PackedColumn::AllBelow(uint64_t limit) const {
+  return All([&](const Block& block, size_t) { return block.SurelyBelow(limit); },
+             [&](uint64_t value, size_t) { return value < limit; });
+}
+
+bool PackedColumn::PointsBack() const {
+  return All([](const Block& block, size_t first) { return block.SurelyBelow(first); },
+             [](uint64_t value, size_t row) { return value < row || row == 0; });
+}
+
+bool PackedColumn::Ascends() const {
+  uint64_t last = 0;
+  return All([](const Block&, size_t) { return false; },
+             [&](uint64_t value, size_t) { return std::exchange(last, value) <= value; });
+}
+
+absl::Status PackedRows::Load(std::string_view name, proto::Rows& stored,
+                              std::initializer_list<ColumnRule> rules) {
+  if (stored.count() == 0 || std::cmp_less(stored.columns_size(), rules.size())) {
+    return absl::DataLossError(absl::StrCat("its ", name, " are missing"));
+  }
+  size_ = stored.count();
+  columns_.reserve(rules.size());
+  for (const ColumnRule& rule : rules) {
+    proto::Column& packed = *stored.mutable_columns(static_cast<int>(columns_.size()));
+    PackedColumn& column = columns_.emplace_back();
+    const std::string_view fault =
+        column.Load(packed, size_) ? FaultOf(column, rule) : "is packed wrongly";
+    if (!fault.empty()) {
+      return absl::DataLossError(absl::StrCat("in its ", name, ", the ", rule.name, " ", fault));
+    }
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace irtrace::internal
