@@ -7,6 +7,7 @@
 #include "catch2/catch_test_macros.hpp"
 #include "catch2/matchers/catch_matchers_string.hpp"
 #include "irtrace/proto/report.pb.h"
+#include "irtrace/trace/files.h"
 #include "irtrace/trace/table/internal/file_header.h"
 
 namespace irtrace {
@@ -109,6 +110,10 @@ TEST_CASE("every field survives") {
   CHECK(read->reports[0]->rule == read->reports[2]->rule);
   CHECK(SerializeRun(*read) == bytes);
   CheckSame(ParseRun(SerializeRun({})), {});
+}
+
+TEST_CASE("the report of format version 1 opens whole") {
+  CheckSame(ParseRun(FileBytes::Open("testdata/formats/v1.report").value().view()), FullRun());
 }
 
 TEST_CASE("frames that say little or nothing survive") {

@@ -1,0 +1,42 @@
+#include "irtrace/trace/table/internal/stored_table.h"
+
+#include "irtrace/proto/table.pb.h"
+#include "irtrace/trace/table/internal/file_header.h"
+
+namespace irtrace::internal {
+
+std::string TableEncoder::Serialize() const {
+  proto::Table table;
+  provenance.Pack(*table.mutable_provenance());
+  nodes.Pack(*table.mutable_nodes());
+  origins.Pack(*table.mutable_origins());
+  operations.Pack(*table.mutable_operations());
+  return WithHeader(FileKind::kTable, kTableFormatVersion, table.SerializeAsString());
+}
+
+absl::Status TableDecoder::Load(std::string_view file) {
+  using enum ColumnRule::Check;
+  const absl::StatusOr<std::string_view> body =
+      CheckedBody(FileKind::kTable, kTableFormatVersion, file);
+  if (!body.ok()) return body.status();
+  proto::Table table;
+  if (!table.ParseFromString(*body)) return Corrupted(FileKind::kTable, "it is not a protobuf");
+
+  absl::Status status = provenance.Load(*table.mutable_provenance());
+  status.Update(nodes.Load("nodes", *table.mutable_nodes(),
+                           {{"stack", kBelow, provenance.stack_count()},
+                            {"name", kBelow, provenance.string_count()},
+                            {"kind", kBelow, provenance.string_count()},
+                            {"parent", kPointsBack}}));
+  status.Update(
+      origins.Load("origins", *table.mutable_origins(), {{"node", kBelow, nodes.size()}}));
+  status.Update(operations.Load("operations", *table.mutable_operations(),
+                                {{"handle", kAscends},
+                                 {"operator", kBelow, provenance.string_count()},
+                                 {"node", kBelow, nodes.size()},
+                                 {"last origin", kAscendsBelow, origins.size()},
+                                 {"number of origins", kBelow, uint64_t{1} << 32}}));
+  return status.ok() ? status : Corrupted(FileKind::kTable, status.message());
+}
+
+}  // namespace irtrace::internal

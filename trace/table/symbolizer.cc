@@ -1,0 +1,202 @@
+#include "irtrace/trace/table/symbolizer.h"
+
+#include <algorithm>
+#include <optional>
+#include <ranges>
+#include <string_view>
+#include <utility>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "irtrace/trace/text.h"
+
+namespace irtrace {
+namespace {
+
+constexpr size_t kMaxShownBytes = 512;
+constexpr std::string_view kUnknown = "<unknown>";
+
+std::string Shown(std::string_view text, std::string_view if_empty = {}) {
+  return Printable(Abbreviated(text.empty() ? if_empty : text, kMaxShownBytes));
+}
+
+std::string NotFound(std::span<const DebugHandle> handles) {
+  return absl::StrCat("Debug info for handle(s): ", absl::StrJoin(handles, ", "),
+                      ", was not found.");
+}
+
+struct Candidate {
+  std::string_view op;
+  TableNode node;
+};
+
+struct Candidates {
+  std::vector<Candidate> shown;
+  size_t omitted = 0;
+};
+
+// The first `limit` distinct stacks that one handle stands for.
+Candidates CandidatesOf(std::span<const TableOperation> operations, size_t limit) {
+  Candidates candidates;
+  const auto add = [&](std::string_view op, const TableNode& node) {
+    const auto same = [&](const Candidate& c) { return c.node.SameStack(node) && c.op == op; };
+    if (std::ranges::any_of(candidates.shown, same)) return;
+    if (candidates.shown.size() < limit) {
+      candidates.shown.push_back({op, node});
+    } else {
+      ++candidates.omitted;
+    }
+  };
+  for (const TableOperation& operation : operations) {
+    add(operation.op, operation.node);
+    for (const TableNode& origin : operation.origins) add(operation.op, origin);
+    candidates.omitted += operation.omitted_origins;
+  }
+  return candidates;
+}
+
+// Adds one handle's frames. Its outermost frame is not a call, but may lie within modules.
+void Extend(const TableStack& inner, SymbolizedStack& out) {
+  std::string& hierarchy = out.module_hierarchy;
+  for (const TableFrame& frame : inner.frames) {
+    const bool is_call = &frame != inner.frames.data() || inner.truncated;
+    const std::string function = Shown(frame.function, kUnknown);
+    if (is_call && frame.modules.empty()) {
+      absl::StrAppend(&hierarchy, ".UNKNOWN_INSTANCE(UNKNOWN_TYPE)::", function);
+    }
+    for (const TableModule& module : frame.modules) {
+      const bool last = &module == &frame.modules.back();
+      if (module.instance.empty() && !(is_call && last)) continue;
+      absl::StrAppend(&hierarchy, ".", Shown(module.instance, "SELF"));
+      if (!module.type.empty()) absl::StrAppend(&hierarchy, "(", Shown(module.type), ")");
+      absl::StrAppend(&hierarchy, "::", last ? std::string_view(function) : kUnknown);
+    }
+    out.stack.frames.push_back(frame);
+  }
+  out.stack.truncated |= inner.truncated;
+}
+
+std::string_view RootType(const TableStack& stack) {
+  for (const TableFrame& frame : stack.frames) {
+    if (frame.modules.empty()) continue;
+    return frame.modules[0].instance.empty() ? frame.modules[0].type : std::string_view();
+  }
+  return {};
+}
+
+// `line`, with tildes under its bytes from `begin` to `end`.
+void AppendMarked(std::string_view line, size_t begin, size_t end, std::string& out) {
+  begin = CharacterStart(line, begin);
+  end = std::max(begin, CharacterStart(line, std::min(end, begin + kMaxShownBytes)));
+  const size_t first = CharacterStart(line, begin - std::min(begin, kMaxShownBytes));
+  const std::string before =
+      absl::StrCat(first == 0 ? "" : "...", Printable(line.substr(first, begin - first)));
+  const std::string_view marked = line.substr(begin, end - begin);
+  absl::StrAppend(&out, before, Printable(marked), Shown(line.substr(end)), "\n");
+  out.append(DisplayWidth(before), ' ').append(std::max<size_t>(DisplayWidth(marked), 1), '~');
+  out += " <--- HERE\n";
+}
+
+void AppendSource(const TableFrame& frame, const TableSources& sources, uint32_t context,
+                  std::string& out) {
+  const std::optional<std::string_view> line = sources.Line(frame.file, frame.line);
+  if (!line) {
+    // Columns do not apply to a recorded line, which has lost its indentation.
+    const std::string_view recorded = absl::StripAsciiWhitespace(frame.recorded_line);
+    if (recorded.empty()) return;
+    AppendMarked(absl::StrCat("    ", Shown(recorded)), 4, std::string::npos, out);
+    return;
+  }
+  for (uint32_t at = frame.line - std::min(context, frame.line - 1); at < frame.line; ++at) {
+    absl::StrAppend(&out, Shown(*sources.Line(frame.file, at)), "\n");
+  }
+  const size_t indent = line->size() - absl::StripLeadingAsciiWhitespace(*line).size();
+  const bool ends_here = frame.end_line == frame.line && frame.end_column != 0;
+  AppendMarked(*line, frame.column == 0 ? indent : frame.column - 1,
+               ends_here ? frame.end_column - 1 : absl::StripTrailingAsciiWhitespace(*line).size(),
+               out);
+  for (uint32_t i = 0; i < context; ++i) {
+    const std::optional<std::string_view> after = sources.Line(frame.file, frame.line + 1 + i);
+    if (!after) break;
+    absl::StrAppend(&out, Shown(*after), "\n");
+  }
+}
+
+}  // namespace
+
+Symbolizer::Symbolizer(const DebugTable& table, SymbolizerOptions options)
+    : table_(table), options_(std::move(options)), sources_(options_.read_source) {}
+
+absl::StatusOr<Symbolized> Symbolizer::Symbolize(std::span<const DebugHandle> handles) const {
+  if (handles.empty()) return absl::InvalidArgumentError("the list of debug handles is empty");
+  Symbolized result;
+  Candidates innermost;
+  std::vector<TableNode> outer_nodes;
+  for (const DebugHandle handle : handles) {
+    const std::vector<TableOperation> operations = table_.Find(handle);
+    if (operations.empty()) {
+      result.missing.push_back(handle);
+    } else if (innermost.shown.empty()) {
+      innermost = CandidatesOf(operations, std::max<size_t>(options_.max_stacks, 1));
+    } else {
+      outer_nodes.push_back(operations[0].node);
+      if (CandidatesOf(operations, 1).omitted > 0) result.ambiguous.push_back(handle);
+    }
+  }
+
+  SymbolizedStack outer;
+  for (const TableNode& node : std::views::reverse(outer_nodes)) Extend(node.Stack(), outer);
+  for (const Candidate& candidate : innermost.shown) {
+    SymbolizedStack& whole = result.stacks.emplace_back(outer);
+    Extend(candidate.node.Stack(), whole);
+    const std::string_view top =
+        options_.top_type.empty() ? RootType(whole.stack) : std::string_view(options_.top_type);
+    whole.module_hierarchy =
+        absl::StrCat("top(", Shown(top, "UNKNOWN_TYPE"), ")::", kUnknown, whole.module_hierarchy,
+                     candidate.op.empty() ? "" : ".", Shown(candidate.op));
+  }
+  result.omitted_stacks = innermost.omitted;
+  return result;
+}
+
+absl::StatusOr<std::string> Symbolizer::ModuleHierarchy(
+    std::span<const DebugHandle> handles) const {
+  const absl::StatusOr<Symbolized> found = Symbolize(handles);
+  if (!found.ok()) return found.status();
+  return found->stacks.empty() ? NotFound(found->missing) : found->stacks[0].module_hierarchy;
+}
+
+absl::StatusOr<std::string> Symbolizer::Describe(std::span<const DebugHandle> handles) const {
+  const absl::StatusOr<Symbolized> found = Symbolize(handles);
+  if (!found.ok()) return found.status();
+  std::string text;
+  for (const SymbolizedStack& each : found->stacks) {
+    absl::StrAppend(&text, text.empty() ? "" : "Fused with:\n",
+                    "Module hierarchy:", each.module_hierarchy, "\n", Traceback(each.stack));
+  }
+  if (found->omitted_stacks > 0) {
+    absl::StrAppend(&text, "Fused with ", found->omitted_stacks, " more.\n");
+  }
+  for (const DebugHandle handle : found->ambiguous) {
+    absl::StrAppend(&text, "Handle ", handle,
+                    " stands for several stacks, of which the first is shown.\n");
+  }
+  if (!found->missing.empty()) absl::StrAppend(&text, NotFound(found->missing), "\n");
+  return text;
+}
+
+std::string Symbolizer::Traceback(const TableStack& stack) const {
+  std::string text =
+      absl::StrCat("Traceback of ", Printable(options_.title), " (most recent call last):\n");
+  if (stack.truncated) text += "  [outer frames left out]\n";
+  for (const TableFrame& frame : stack.frames) {
+    absl::StrAppend(&text, "  File \"", Shown(frame.file.path, kUnknown), "\"");
+    if (frame.line != 0) absl::StrAppend(&text, ", line ", frame.line);
+    absl::StrAppend(&text, ", in ", Shown(frame.function, kUnknown), "\n");
+    AppendSource(frame, sources_, options_.context_lines, text);
+  }
+  return text;
+}
+
+}  // namespace irtrace

@@ -1,0 +1,206 @@
+#include "irtrace/trace/table/table_builder.h"
+
+#include <algorithm>
+#include <optional>
+#include <utility>
+
+#include "absl/container/flat_hash_map.h"
+#include "absl/strings/ascii.h"
+#include "absl/strings/str_cat.h"
+#include "irtrace/trace/provenance.h"
+#include "irtrace/trace/table/internal/stored_table.h"
+
+namespace irtrace {
+namespace {
+
+// Whether the file no longer says what it said when the program was traced.
+bool HasChanged(const SourceFile& file) {
+  return std::ranges::any_of(file.recorded_lines(), [&](const auto& recorded) {
+    const std::optional<std::string_view> line = file.Lines(recorded.first, recorded.first);
+    return !line ||
+           absl::StripAsciiWhitespace(*line) != absl::StripAsciiWhitespace(recorded.second);
+  });
+}
+
+bool HasStackOfParent(const ProvenanceStep& step) {
+  return step.parents.size() == 1 && !step.location.known() && !step.called &&
+         step.function.empty() && step.modules.empty();
+}
+
+// Rows are numbered as they are first reached. DebugInfo and SourceId values depend on scheduling,
+// so they serve only as the keys of caches.
+class TableWriter {
+ public:
+  TableWriter(const TraceManager& traces, const TableOptions& options)
+      : traces_(traces), options_(options) {}
+
+  // A column packs well when its values lie close together. So all operators are numbered first,
+  // then all callers, and only then the innermost frames, which mostly just count upwards.
+  void NumberOperator(std::string_view op) { out_.provenance.AddString(op); }
+  void NumberCallers(DebugInfo info) { InnermostOf(info); }
+
+  void Write(DebugHandle handle, const TableEntry& entry) {
+    const uint32_t node = AddNode(entry.info, StackOf(entry.info), entry.name);
+    size_t omitted = 0;
+    if (IsFused(traces_, entry.info)) {
+      const Origins origins = FusedOrigins(traces_, entry.info, options_.max_origins);
+      for (const Origin& origin : origins.shown) {
+        const uint32_t stack = out_.provenance.AddFrame(AddCallers(origin.stack));
+        out_.origins.Append({AddNode(origin.info, stack, {})});
+      }
+      omitted = origins.total - origins.shown.size();
+    }
+    out_.operations.Append(
+        {handle, out_.provenance.AddString(entry.op), node, out_.origins.size() - 1, omitted});
+  }
+
+  std::string Serialize() const { return out_.Serialize(); }
+
+ private:
+  struct AddedFile {
+    uint32_t row = 0;
+    bool has_text = false;
+  };
+
+  AddedFile AddFile(SourceId id) {
+    const SourceFile* file = traces_.source(id);
+    if (file == nullptr) return {};
+    const auto [found, added] = files_.try_emplace(id);
+    if (!added) return found->second;
+    const std::string path = ReplacePrefix(file->display_path(), options_.path_map);
+    internal::StoredFile stored{path, file->is_library()};
+    if (file->text() && !HasChanged(*file)) {
+      stored.hash = internal::SourceHash(*file->text());
+      if (options_.embed_source) stored.text = file->text();
+    }
+    return found->second = {out_.provenance.AddFile(stored), stored.hash.has_value()};
+  }
+
+  uint32_t AddPlace(const CallFrame& frame) {
+    const Location& at = frame.location;
+    const AddedFile file = AddFile(at.file());
+    if (file.row == 0) return out_.provenance.AddPlace({.function = frame.function});
+    std::string recorded;
+    if (options_.embed_source && !file.has_text) {
+      recorded = traces_.source(at.file())->RecordedLine(at.begin().line).value_or("");
+    }
+    return out_.provenance.AddPlace({file.row, at.begin().line, at.begin().column, at.end().line,
+                                     at.end().column, frame.function, recorded});
+  }
+
+  // Adds all but the innermost frame, and returns that.
+  internal::StoredFrame AddCallers(const CallStack& stack) {
+    internal::StoredFrame frame;
+    for (size_t i = stack.frames.size(); i-- > 0;) {
+      const uint32_t caller = out_.provenance.AddFrame(frame);
+      frame = {caller, AddPlace(stack.frames[i]), 0, caller == 0 && stack.truncated};
+      for (const ModuleScope& each : stack.frames[i].modules) {
+        frame.module = out_.provenance.AddModule({frame.module, each.instance, each.type});
+      }
+    }
+    return frame;
+  }
+
+  // Resolving a stack walks the whole history, so a chain of rewrites resolves it once.
+  internal::StoredFrame InnermostOf(DebugInfo info) {
+    DebugInfo source = info;
+    while (!innermost_.contains(source)) {
+      const ProvenanceStep step = Inspect(traces_, source);
+      if (HasStackOfParent(step)) {
+        source = step.parents[0];
+      } else {
+        innermost_.emplace(source, AddCallers(InlinedStack(traces_, source)));
+      }
+    }
+    const internal::StoredFrame frame = innermost_[source];
+    return innermost_[info] = frame;
+  }
+
+  uint32_t StackOf(DebugInfo info) { return out_.provenance.AddFrame(InnermostOf(info)); }
+
+  // The first step of History(info), or one without a kind.
+  Derivation LatestDerivation(DebugInfo info) const {
+    while (true) {
+      const ProvenanceStep step = Inspect(traces_, info);
+      if (step.parents.size() > 1) {
+        const std::vector<Derivation> history = History(traces_, info);
+        return history.empty() ? Derivation{} : history[0];
+      }
+      info = step.parents.empty() ? DebugInfo() : step.parents[0];
+      if (step.kind != nullptr || !info.known()) return {step.kind, info};
+    }
+  }
+
+  uint32_t Intern(uint32_t stack, std::string_view name, const Derivation& from) {
+    return out_.nodes.Intern({stack, out_.provenance.AddString(name),
+                              from.kind == nullptr ? 0 : out_.provenance.AddString(from.kind->name),
+                              ancestors_.at(from.parent)});
+  }
+
+  uint32_t AddNode(DebugInfo info, uint32_t stack, std::string_view name) {
+    std::vector<Derivation> history = {LatestDerivation(info)};
+    while (!ancestors_.contains(history.back().parent)) {
+      history.push_back(LatestDerivation(history.back().parent));
+    }
+    for (size_t i = history.size() - 1; i > 0; --i) {
+      const DebugInfo ancestor = history[i - 1].parent;
+      const uint32_t row = Intern(StackOf(ancestor), {}, history[i]);
+      ancestors_[ancestor] = row;
+    }
+    if (!options_.names) return Intern(stack, {}, history[0]);
+    return Intern(stack, name.empty() ? Name(traces_, info) : name, history[0]);
+  }
+
+  const TraceManager& traces_;
+  const TableOptions& options_;
+  internal::TableEncoder out_;
+  absl::flat_hash_map<SourceId, AddedFile> files_;
+  absl::flat_hash_map<DebugInfo, internal::StoredFrame> innermost_;
+  absl::flat_hash_map<DebugInfo, uint32_t> ancestors_ = {{DebugInfo(), 0}};
+};
+
+}  // namespace
+
+TableBuilder::TableBuilder(const TraceManager& traces, TableOptions options)
+    : traces_(traces), options_(std::move(options)) {}
+
+DebugHandle TableBuilder::Add(std::span<const TableEntry> entries) {
+  const std::lock_guard lock(mutex_);
+  while (!taken_.insert(next_).second) ++next_;
+  Keep(next_, entries);
+  return next_++;
+}
+
+absl::Status TableBuilder::AddAs(DebugHandle handle, std::span<const TableEntry> entries) {
+  const std::lock_guard lock(mutex_);
+  if (!taken_.insert(handle).second) {
+    return absl::AlreadyExistsError(absl::StrCat("debug handle ", handle, " was added twice"));
+  }
+  Keep(handle, entries);
+  return absl::OkStatus();
+}
+
+void TableBuilder::Keep(DebugHandle handle, std::span<const TableEntry> entries) {
+  for (const TableEntry& entry : entries) {
+    operations_.push_back({handle, entry.info, std::string(entry.op), std::string(entry.name)});
+  }
+}
+
+std::string TableBuilder::Serialize() const {
+  const std::lock_guard lock(mutex_);
+  std::vector<std::pair<DebugHandle, size_t>> order;
+  order.reserve(operations_.size());
+  for (const Operation& each : operations_) order.emplace_back(each.handle, order.size());
+  std::ranges::sort(order);
+
+  TableWriter writer(traces_, options_);
+  for (const auto& [handle, index] : order) writer.NumberOperator(operations_[index].op);
+  for (const auto& [handle, index] : order) writer.NumberCallers(operations_[index].info);
+  for (const auto& [handle, index] : order) {
+    const Operation& operation = operations_[index];
+    writer.Write(handle, {operation.info, operation.op, operation.name});
+  }
+  return writer.Serialize();
+}
+
+}  // namespace irtrace

@@ -1,0 +1,46 @@
+// Opens arbitrary tables and asks them everything. docs/debug-table.md says how to run it.
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <cstdlib>
+#include <string>
+#include <string_view>
+
+#include "irtrace/trace/table/internal/file_header.h"
+#include "irtrace/trace/table/symbolizer.h"
+
+namespace irtrace {
+namespace {
+
+void Ask(const DebugTable& table) {
+  const Symbolizer symbolizer(table, {.read_source = [](std::string_view) { return "x\n"; }});
+  std::vector<DebugHandle> handles = table.Handles();
+  handles.resize(std::min<size_t>(handles.size(), 4));
+  for (const DebugHandle handle : handles) {
+    const TableNode node = table.Find(handle).at(0).node;
+    for (auto at = node.derived_from(); at; at = at->derived_from()) at->derived_by();
+    if (!node.name().empty() &&
+        !std::ranges::binary_search(table.HandlesNamed(node.name()), handle)) {
+      std::abort();
+    }
+    if (symbolizer.Describe({&handle, 1})->find('\x1b') != std::string::npos) std::abort();
+  }
+  symbolizer.Describe(handles).IgnoreError();
+  table.HandlesAt("model.py", 7);
+  table.HandlesIn("block.attn");
+}
+
+}  // namespace
+}  // namespace irtrace
+
+extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
+  const std::string_view file(reinterpret_cast<const char*>(data), size);
+  irtrace::DebugTable::FromBytes(file).IgnoreError();
+  // No mutation survives the checksum, so the body also gets a header that fits it.
+  const auto table = irtrace::DebugTable::FromBytes(irtrace::internal::WithHeader(
+      irtrace::internal::FileKind::kTable, 1,
+      file.substr(std::min(size, irtrace::internal::kFileHeaderSize))));
+  if (table.ok()) irtrace::Ask(*table);
+  return 0;
+}

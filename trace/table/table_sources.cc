@@ -1,0 +1,30 @@
+#include "irtrace/trace/table/table_sources.h"
+
+#include "absl/strings/str_split.h"
+#include "absl/strings/strip.h"
+#include "irtrace/trace/table/internal/stored_provenance.h"
+
+namespace irtrace {
+
+std::optional<std::string_view> TableSources::Line(const TableFile& file, uint32_t line) const {
+  if (!file.hash || line == 0) return std::nullopt;
+  const std::lock_guard lock(mutex_);
+  const auto [found, added] = texts_.try_emplace({*file.hash, file.path});
+  Text& text = found->second;
+  if (added) Load(file, text);
+  if (line > text.lines.size()) return std::nullopt;
+  return absl::StripSuffix(text.lines[line - 1], "\r");
+}
+
+void TableSources::Load(const TableFile& file, Text& text) const {
+  if (!file.text) {
+    std::optional<std::string> offered = reader_ ? reader_(file.path) : std::nullopt;
+    if (!offered || internal::SourceHash(*offered) != file.hash) return;
+    text.offered = *std::move(offered);
+  }
+  const std::string_view whole =
+      absl::StripPrefix(file.text.value_or(text.offered), "\xEF\xBB\xBF");
+  text.lines = absl::StrSplit(absl::StripSuffix(whole, "\n"), '\n');
+}
+
+}  // namespace irtrace
