@@ -1,0 +1,217 @@
+#include "irtrace/tools/symbolize/symbolize.h"
+
+#include <algorithm>
+#include <filesystem>
+#include <istream>
+#include <optional>
+#include <ostream>
+#include <system_error>
+#include <utility>
+
+#include "absl/strings/numbers.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "absl/strings/str_split.h"
+#include "absl/strings/strip.h"
+#include "irtrace/tools/symbolize/answer_json.h"
+#include "irtrace/tools/symbolize/mentions.h"
+#include "irtrace/trace/files.h"
+#include "irtrace/trace/table/symbolizer.h"
+#include "irtrace/trace/text.h"
+
+namespace irtrace {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr uintmax_t kMaxSourceBytes = uintmax_t{64} << 20;
+// Handles described after a log line for one name. The rest are counted.
+constexpr size_t kMaxAnnotations = 4;
+
+// Each is a list of handles, innermost first.
+using Matches = std::vector<std::vector<DebugHandle>>;
+
+Matches OneEach(const std::vector<DebugHandle>& handles) {
+  Matches matches;
+  matches.reserve(handles.size());
+  for (const DebugHandle handle : handles) matches.push_back({handle});
+  return matches;
+}
+
+// The table may name any path. Only a regular file is read, and it is shown only if the table
+// already has its hash.
+std::optional<std::string> ReadSource(const SymbolizeOptions& options, std::string_view named) {
+  const fs::path path = ReplacePrefix(named, options.path_map);
+  for (const fs::path& candidate : {path, fs::path(options.table).parent_path() / path}) {
+    std::error_code error;
+    const uintmax_t size = fs::file_size(candidate, error);
+    if (error || size == 0 || size > kMaxSourceBytes) continue;
+    const absl::StatusOr<FileBytes> bytes = FileBytes::Open(candidate, kMaxSourceBytes);
+    if (bytes.ok()) return std::string(bytes->view());
+  }
+  return std::nullopt;
+}
+
+struct Place {
+  std::string_view file;
+  uint32_t line = 0;
+};
+
+// A colon may also belong to the path, as in C:\model.py.
+std::optional<Place> ParsePlace(std::string_view text) {
+  const size_t colon = text.rfind(':');
+  const std::string_view line = colon == std::string_view::npos ? text : text.substr(colon + 1);
+  if (text.empty()) return std::nullopt;
+  if (line.size() == text.size() || line.find_first_of("/\\") != std::string_view::npos) {
+    return Place{text};
+  }
+  Place place{text.substr(0, colon)};
+  if (colon == 0 || !absl::SimpleAtoi(line, &place.line) || place.line == 0) return std::nullopt;
+  return place;
+}
+
+class Command {
+ public:
+  Command(const SymbolizeOptions& options, const DebugTable& table, std::ostream& out,
+          std::ostream& err)
+      : json_(options.json),
+        table_(table),
+        symbolizer_(table,
+                    {.top_type = options.top_type,
+                     .title = options.title,
+                     .read_source =
+                         [&options](std::string_view path) { return ReadSource(options, path); }}),
+        out_(out),
+        err_(err) {}
+
+  bool found_all() const { return found_all_; }
+
+  void LookUp(std::string_view query) {
+    const std::vector<DebugHandle> handles = ParseHandles(query);
+    if (handles.empty() || (!AnyKnown(handles) && !table_.HandlesNamed(query).empty())) {
+      LookUpName(query);
+      return;
+    }
+    found_all_ &= std::ranges::all_of(handles, [&](DebugHandle each) { return Known(each); });
+    Answer(query, {handles});
+  }
+
+  void LookUpName(std::string_view name) {
+    AnswerAll(name, table_.HandlesNamed(name), "no node is named ");
+  }
+
+  void AnswerAll(std::string_view query, const std::vector<DebugHandle>& handles,
+                 std::string_view if_none) {
+    if (handles.empty()) {
+      found_all_ = false;
+      err_ << "error: " << if_none << Printable(query) << "\n";
+    }
+    Answer(query, OneEach(handles));
+  }
+
+  // Flushes after each line, so that it can follow a running program.
+  void Filter(std::istream& in) {
+    for (std::string line; out_ && std::getline(in, line); out_.flush()) {
+      bool ended = !in.eof();
+      if (!json_) out_ << line << (ended ? "\n" : "");
+      for (const Mention& mention : FindMentions(line)) {
+        const Matches matches = MatchesOf(mention);
+        if (matches.empty()) continue;
+        if (json_) {
+          Answer(mention.text, matches);
+          continue;
+        }
+        if (!std::exchange(ended, true)) out_ << "\n";
+        Annotate(matches);
+      }
+    }
+  }
+
+ private:
+  bool Known(DebugHandle handle) const { return !table_.Find(handle).empty(); }
+
+  bool AnyKnown(const std::vector<DebugHandle>& handles) const {
+    return std::ranges::any_of(handles, [&](DebugHandle each) { return Known(each); });
+  }
+
+  Matches MatchesOf(const Mention& mention) const {
+    if (mention.is_name) return OneEach(table_.HandlesNamed(mention.text));
+    const std::vector<DebugHandle> handles = ParseHandles(mention.text);
+    return AnyKnown(handles) ? Matches{handles} : Matches();
+  }
+
+  std::string Described(const std::vector<DebugHandle>& handles) const {
+    std::string text = symbolizer_.Describe(handles).value_or("");
+    if (!AnyKnown(handles)) return text;
+    const std::vector<TableOperation> operations = table_.Find(handles[0]);
+    const std::string_view name = operations.empty() ? "" : operations[0].node.name();
+    return absl::StrCat(handles.size() == 1 ? "Handle " : "Handles ", absl::StrJoin(handles, ", "),
+                        name.empty() ? "" : ", node ", Printable(Abbreviated(name, 512)), ":\n",
+                        text);
+  }
+
+  void Answer(std::string_view query, const Matches& matches) {
+    if (json_) {
+      WriteAnswerJson(table_, symbolizer_, query, matches, out_);
+      return;
+    }
+    for (size_t i = 0; i < matches.size() && out_; ++i) {
+      out_ << (std::exchange(answered_, true) ? "\n" : "") << Described(matches[i]);
+    }
+  }
+
+  void Annotate(const Matches& matches) {
+    for (size_t i = 0; i < std::min(matches.size(), kMaxAnnotations); ++i) {
+      const std::string text = Described(matches[i]);
+      for (const std::string_view line : absl::StrSplit(absl::StripSuffix(text, "\n"), '\n')) {
+        out_ << "    " << line << "\n";
+      }
+    }
+    if (matches.size() > kMaxAnnotations) {
+      out_ << "    And " << Counted(matches.size() - kMaxAnnotations, "more handle") << ".\n";
+    }
+  }
+
+  const bool json_;
+  const DebugTable& table_;
+  const Symbolizer symbolizer_;
+  std::ostream& out_;
+  std::ostream& err_;
+  bool answered_ = false;
+  bool found_all_ = true;
+};
+
+int Refuse(std::string_view why, std::ostream& err) {
+  err << "error: " << Printable(why) << "\n";
+  return 2;
+}
+
+}  // namespace
+
+int RunSymbolize(const SymbolizeOptions& options, std::istream& in, std::ostream& out,
+                 std::ostream& err) {
+  for (const std::string& at : options.at) {
+    if (!ParsePlace(at)) return Refuse(absl::StrCat("expected FILE:LINE, but got '", at, "'"), err);
+  }
+  const absl::StatusOr<DebugTable> table = DebugTable::Open(options.table);
+  if (!table.ok()) return Refuse(table.status().message(), err);
+
+  Command command(options, *table, out, err);
+  for (const std::string& query : options.queries) command.LookUp(query);
+  for (const std::string& name : options.names) command.LookUpName(name);
+  for (const std::string& at : options.at) {
+    const Place place = *ParsePlace(at);
+    command.AnswerAll(at, table->HandlesAt(place.file, place.line), "no handle comes from ");
+  }
+  for (const std::string& module : options.modules) {
+    command.AnswerAll(module, table->HandlesIn(module), "no handle lies in module ");
+  }
+  if (options.queries.empty() && options.names.empty() && options.at.empty() &&
+      options.modules.empty()) {
+    command.Filter(in);
+  }
+  if (!out.flush()) return Refuse("cannot write the output", err);
+  return command.found_all() ? 0 : 1;
+}
+
+}  // namespace irtrace
