@@ -2,11 +2,14 @@ workspace(name = "irtrace")
 
 load("//third_party/bazel:environment.bzl", "environment_compilers")
 load("//third_party/bazel:libraries.bzl", "pinned_libraries")
+load("//third_party/bazel:mlir.bzl", "pinned_mlir")
 load("//third_party/bazel:offline_rules.bzl", "offline_rules")
 
 offline_rules()
 
 pinned_libraries()
+
+pinned_mlir(name = "llvm-project")
 
 environment_compilers(name = "irtrace_compilers")
 
