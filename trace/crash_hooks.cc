@@ -72,8 +72,9 @@ void WriteFrame(int file, const TraceManager* traces, const EvalFrame& frame, si
   line << "  #" << number << (frame.kind() == FrameKind::kGraph ? " graph " : " node ")
        << frame.label();
   if (traces != nullptr) {
-    if (const std::string_view name = Name(*traces, frame.info()); !name.empty())
+    if (const std::string_view name = Name(*traces, frame.info()); !name.empty()) {
       line << " " << name;
+    }
     const Location at = NearestLocation(*traces, frame.info());
     if (const SourceFile* source = traces->source(at.file())) {
       line << " at " << source->path();

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -16,6 +17,24 @@
 #include "absl/strings/str_cat.h"
 
 namespace irtrace {
+namespace {
+
+// Such a name may lead to a regular file, but to one that the shell has open and must stay.
+bool NamesAnOpenFile(std::string_view path) {
+  return path == "/dev/stdout" || path == "/dev/stderr" || path.starts_with("/dev/fd/") ||
+         path.starts_with("/proc/self/fd/");
+}
+
+// Writing past RLIMIT_FSIZE raises SIGXFSZ, which ends a process that has not asked otherwise.
+bool FitsSizeLimit(int file, size_t bytes) {
+  rlimit limit{};
+  if (getrlimit(RLIMIT_FSIZE, &limit) != 0 || limit.rlim_cur == RLIM_INFINITY) return true;
+  struct stat info{};
+  return fstat(file, &info) != 0 || !S_ISREG(info.st_mode) ||
+         static_cast<rlim_t>(info.st_size) + bytes <= limit.rlim_cur;
+}
+
+}  // namespace
 
 absl::Status FileError(std::string_view verb, std::string_view path) {
   const int error = errno;
@@ -57,8 +76,8 @@ FileBytes::~FileBytes() {
 
 AtomicFile::AtomicFile(std::string path, FileAccess access) : path_(std::move(path)) {
   struct stat info{};
-  if (stat(path_.c_str(), &info) == 0 && !S_ISREG(info.st_mode)) {
-    file_ = open(path_.c_str(), O_WRONLY | O_CLOEXEC);
+  if (NamesAnOpenFile(path_) || (stat(path_.c_str(), &info) == 0 && !S_ISREG(info.st_mode))) {
+    file_ = open(path_.c_str(), O_WRONLY | O_APPEND | O_CLOEXEC);
   } else {
     // Replace what a symbolic link names, not the link.
     std::error_code error;
@@ -86,6 +105,10 @@ AtomicFile::~AtomicFile() {
 void AtomicFile::Fail() { status_.Update(FileError("write", path_)); }
 
 void AtomicFile::Append(std::string_view bytes) {
+  if (status_.ok() && !FitsSizeLimit(file_, bytes.size())) {
+    errno = EFBIG;
+    Fail();
+  }
   while (status_.ok() && !bytes.empty()) {
     const ssize_t count = write(file_, bytes.data(), bytes.size());
     if (count < 0 && errno != EINTR) Fail();

@@ -12,6 +12,7 @@
 
 #include <compare>
 #include <cstdint>
+#include <iosfwd>
 
 namespace irtrace {
 
@@ -44,6 +45,14 @@ class Location {
   constexpr LineColumn end() const { return end_; }
 
   friend constexpr bool operator==(const Location&, const Location&) = default;
+
+  // For test frameworks, which would otherwise take begin() and end() for a container's.
+  template <typename Traits>
+  friend std::basic_ostream<char, Traits>& operator<<(std::basic_ostream<char, Traits>& out,
+                                                      const Location& at) {
+    return out << at.begin_.line << ":" << at.begin_.column << "-" << at.end_.line << ":"
+               << at.end_.column << " of file " << static_cast<uint32_t>(at.file_);
+  }
 
  private:
   SourceId file_ = SourceId::kUnknown;

@@ -51,6 +51,7 @@ bool AddCall(const RecordStore& store, const Record& record, std::vector<Call>& 
 // Follows a node to its source, and adds the calls on the way to `calls`, outermost first.
 CallFrame WalkToSource(const RecordStore& store, Record record, std::vector<Call>& calls) {
   CallFrame frame;
+  bool has_whole_path = false;
   for (bool placed = false; record.is_node();
        record = store.Node(internal::MainParent(store, record))) {
     if (!frame.location.known()) frame.location = internal::OwnLocation(record);
@@ -59,8 +60,11 @@ CallFrame WalkToSource(const RecordStore& store, Record record, std::vector<Call
       const CallFrame own = ReadScope(store, scope);
       const bool names_location = !called || placed || record.tag() == Tag::kSource;
       if (names_location && frame.function.empty()) frame.function = own.function;
-      if (!called)
+      if (!called && !has_whole_path && !own.modules.empty()) {
         frame.modules.insert(frame.modules.end(), own.modules.rbegin(), own.modules.rend());
+        // Over a parent with no location the scope holds all open modules, the parent's among them.
+        has_whole_path = (record.flags() & internal::kHasLocation) == 0;
+      }
     }
     placed = record.tag() == Tag::kPlaced;
   }
@@ -103,15 +107,19 @@ DebugInfo SameNodeAs(const RecordStore& store, Record record) {
 
 Location NearestLocation(const TraceManager& traces, DebugInfo info) {
   const RecordStore& store = traces.records();
-  DebugInfo innermost_caller;
+  const auto located = [&](DebugInfo node) {
+    return (store.Node(node).flags() & internal::kHasLocation) != 0;
+  };
+  // There is no room for a list of callers, so the innermost one with a location is preferred.
+  DebugInfo best_caller;
   for (Record record = store.Node(info); record.is_node();) {
     if (const Location own = internal::OwnLocation(record); own.known()) return own;
     if ((record.flags() & internal::kHasLocation) == 0) {
       const DebugInfo caller = internal::CallerOf(store, record);
-      if (caller.known()) innermost_caller = caller;
+      if (caller.known() && (located(caller) || !located(best_caller))) best_caller = caller;
     }
     const DebugInfo parent = internal::MainParent(store, record);
-    record = store.Node(parent.known() ? parent : std::exchange(innermost_caller, {}));
+    record = store.Node(parent.known() ? parent : std::exchange(best_caller, {}));
   }
   return {};
 }
@@ -128,8 +136,9 @@ std::string_view Name(const TraceManager& traces, DebugInfo info) {
   const RecordStore& store = traces.records();
   for (Record record = store.Node(info); record.is_node();
        record = store.Node(SameNodeAs(store, record))) {
-    if (record.tag() == Tag::kNamed || record.tag() == Tag::kGraph)
+    if (record.tag() == Tag::kNamed || record.tag() == Tag::kGraph) {
       return internal::OwnName(record);
+    }
   }
   return {};
 }
@@ -196,8 +205,8 @@ std::string ModulePath(const TraceManager& traces, DebugInfo info) {
   std::string path;
   for (size_t i = stack.frames.size(); i-- > 0;) {
     for (const ModuleScope& module : stack.frames[i].modules) {
-      if (!module.instance.empty())
-        absl::StrAppend(&path, path.empty() ? "" : ".", module.instance);
+      if (module.instance.empty()) continue;
+      absl::StrAppend(&path, path.empty() ? "" : ".", module.instance);
     }
   }
   return path;

@@ -46,6 +46,12 @@ std::vector<CoveredLine> CoveredLines(const SourceFrame& frame) {
   return lines;
 }
 
+size_t LinesLeftOut(const SourceFrame& frame, size_t shown) {
+  if (frame.excerpt.source != TextSource::kFile || frame.end.line < frame.begin.line) return 0;
+  const size_t spanned = size_t{frame.end.line} - frame.begin.line + 1;
+  return spanned - std::min(spanned, shown);
+}
+
 // Appends `bytes` with tabs expanded, and returns the cell after them.
 size_t AppendCells(std::string_view bytes, size_t cell, std::string& out) {
   bool after_tab = false;
@@ -115,7 +121,7 @@ std::string RenderMarked(const SourceFrame& frame, std::string_view open, std::s
                     i == 0 ? open : "", Printable(text.substr(begin, end - begin)),
                     i + 1 == lines.size() ? close : "", Printable(text.substr(end)));
   }
-  return frame.excerpt.cut ? out + "..." : out;
+  return frame.excerpt.cut || LinesLeftOut(frame, lines.size()) > 0 ? out + "..." : out;
 }
 
 size_t GutterWidth(const SourceFrame& frame) { return absl::StrCat(frame.end.line).size(); }
@@ -137,10 +143,9 @@ std::string RenderCarets(const SourceFrame& frame, const CaretStyle& style) {
     absl::StrAppend(&out, std::string(shown.first_cell + 1, ' '), style.caret_on,
                     std::string(std::max<size_t>(shown.cells, 1), style.caret), style.off, "\n");
   }
-  const size_t spanned = size_t{frame.end.line} - frame.begin.line + 1;
-  if (frame.excerpt.source == TextSource::kFile && spanned > lines.size()) {
+  if (const size_t left_out = LinesLeftOut(frame, lines.size()); left_out > 0) {
     gutter("");
-    absl::StrAppend(&out, " ... and ", Counted(spanned - lines.size(), "more line"), "\n");
+    absl::StrAppend(&out, " ... and ", Counted(left_out, "more line"), "\n");
   }
   return out;
 }

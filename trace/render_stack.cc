@@ -32,8 +32,9 @@ std::string Where(const StackFrame& frame) {
   if (frame.source.begin.line != 0) return RenderPlaceAndFunction(frame.source);
   std::string what = Short(frame.node);
   if (!frame.op.empty()) absl::StrAppend(&what, what.empty() ? "" : " = ", Short(frame.op));
-  if (what.empty())
+  if (what.empty()) {
     what = Short(frame.source.function.empty() ? frame.label : frame.source.function);
+  }
   if (!frame.source.known()) return what.empty() ? RenderPlace(frame.source) : what;
   return absl::StrCat(RenderPlace(frame.source), what.empty() ? "" : ": ", what);
 }

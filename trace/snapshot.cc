@@ -1,6 +1,7 @@
 #include "irtrace/trace/snapshot.h"
 
 #include <algorithm>
+#include <string_view>
 #include <utility>
 
 #include "absl/container/flat_hash_map.h"
@@ -57,30 +58,47 @@ std::vector<Shown> JoinForwarded(const std::vector<const EvalFrame*>& frames) {
   return shown;
 }
 
+bool IsGraph(const Shown& frame) { return frame.located->kind() == FrameKind::kGraph; }
+
+std::vector<Kept> ChooseFrames(const std::vector<Shown>& frames, size_t limit) {
+  std::vector<Kept> kept = internal::Fold(frames.size(), limit, [&](size_t a, size_t b) {
+    const EvalFrame& x = *frames[a].located;
+    const EvalFrame& y = *frames[b].located;
+    return x.info() == y.info() && x.subject() == y.subject() && x.kind() == y.kind() &&
+           std::string_view(x.label()) == y.label();
+  });
+  // A node that follows a cut brings its graph, or it would seem to lie in the one before the cut.
+  const auto cut = std::ranges::find_if(kept, [](const Kept& k) { return k.omitted_before > 0; });
+  if (cut == kept.end() || IsGraph(frames[cut->index])) return kept;
+  for (size_t back = 1; back <= cut->omitted_before; ++back) {
+    if (!IsGraph(frames[cut->index - back])) continue;
+    const Kept graph{.index = cut->index - back, .omitted_before = cut->omitted_before - back};
+    cut->omitted_before = back - 1;
+    kept.insert(cut, graph);
+    break;
+  }
+  return kept;
+}
+
 class SnapshotBuilder {
  public:
   SnapshotBuilder(const TraceManager* traces, const SnapshotOptions& options)
       : traces_(traces), options_(options) {}
 
   Snapshot Build(const std::vector<Shown>& frames) && {
-    const std::vector<Kept> kept =
-        internal::Fold(frames.size(), options_.max_frames, [&](size_t a, size_t b) {
-          const EvalFrame& x = *frames[a].located;
-          const EvalFrame& y = *frames[b].located;
-          return x.info() == y.info() && x.subject() == y.subject() && x.kind() == y.kind();
-        });
+    const std::vector<Kept> kept = ChooseFrames(frames, options_.max_frames);
     snapshot_.omitted_frames = frames.size() - kept.size();
     std::vector<Counts> before;
     for (size_t i = 0; i < kept.size(); ++i) {
       before.push_back({snapshot_.frames.size(), snapshot_.graphs.size()});
-      omitted_ += kept[i].omitted_before;
+      CountOmitted(frames, kept[i]);
       const Shown& frame = frames[kept[i].index];
       if (frame.located->kind() == FrameKind::kNode) {
         AddNode(frame, i + 1 == kept.size());
       } else {
         const bool has_node =
             i + 1 < kept.size() && frames[kept[i + 1].index].located->kind() == FrameKind::kNode;
-        AddGraph(*frame.located, has_node, kept[i].omitted_before);
+        AddGraph(*frame.located, has_node);
       }
       if (kept[i].repeats > 0) MarkCycle(before[i + 1 - std::min(kept[i].cycle, i + 1)], kept[i]);
     }
@@ -105,7 +123,15 @@ class SnapshotBuilder {
     absl::flat_hash_map<const void*, Mark> marks;
   };
 
-  void AddGraph(const EvalFrame& frame, bool has_node, size_t omitted_before) {
+  // Each stack counts what it would have shown. A graph and its node are one frame of the calls.
+  void CountOmitted(const std::vector<Shown>& frames, const Kept& kept) {
+    for (size_t i = kept.index - kept.omitted_before; i < kept.index; ++i) {
+      if (IsGraph(frames[i])) ++omitted_.graphs;
+      if (!IsGraph(frames[i]) || IsGraph(frames[i + 1])) ++omitted_.frames;
+    }
+  }
+
+  void AddGraph(const EvalFrame& frame, bool has_node) {
     FrameDescription description = internal::DescribeSafely(frame);
     snapshot_.graphs.push_back({
         .name = description.name,
@@ -113,7 +139,7 @@ class SnapshotBuilder {
         .arguments = Zip(description),
         .signature = std::move(description.signature),
         .source = traces_ != nullptr ? UserFrame(*traces_, frame.info()) : SourceFrame(),
-        .elision = {.omitted_before = omitted_before},
+        .elision = {.omitted_before = std::exchange(omitted_.graphs, 0)},
     });
     active_.push_back({&frame, {.max_nodes = options_.max_listed_nodes}});
     if (!has_node) AddFrames(frame, "", "");
@@ -146,7 +172,7 @@ class SnapshotBuilder {
     added.back().node = node;
     added.back().op = op;
     added.back().label = frame.label();
-    added.front().elision.omitted_before += std::exchange(omitted_, 0);
+    added.front().elision.omitted_before += std::exchange(omitted_.frames, 0);
     for (StackFrame& each : added) {
       if (!active_.empty()) each.graph = active_.size() - 1;
     }
@@ -182,6 +208,7 @@ class SnapshotBuilder {
 
   void AddListings() {
     std::vector<Listing> listings;
+    listings.reserve(active_.size());
     for (const Active& active : active_) {
       listings.push_back(internal::ListSafely(*active.graph, active.request));
     }
@@ -210,7 +237,7 @@ class SnapshotBuilder {
   Snapshot snapshot_;
   std::vector<Active> active_;
   DebugInfo last_info_;
-  size_t omitted_ = 0;
+  Counts omitted_{};
 };
 
 }  // namespace
@@ -221,7 +248,8 @@ std::vector<StackFrame> ResolveStack(const TraceManager& traces, const CallStack
     return stack.frames[stack.frames.size() - 1 - i];
   };
   const auto same = [&](size_t a, size_t b) {
-    return outermost_first(a).location == outermost_first(b).location;
+    return outermost_first(a).location == outermost_first(b).location &&
+           outermost_first(a).function == outermost_first(b).function;
   };
   std::vector<StackFrame> frames;
   size_t next = 0;

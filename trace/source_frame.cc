@@ -39,6 +39,16 @@ Excerpt ExcerptOf(const SourceFile& file, const Location& at) {
   return Window(*file.Lines(first, last), at.begin().column, TextSource::kFile);
 }
 
+// An end that lies beyond the file would make a range that no reader of the file can follow.
+LineColumn EndWithin(const SourceFile& file, const Location& at) {
+  if (file.Lines(at.end().line, at.end().line)) return at.end();
+  const std::optional<std::string_view> lines = file.Lines(at.begin().line, at.end().line);
+  if (!lines) return at.end();
+  const auto last = static_cast<uint32_t>(at.begin().line + std::ranges::count(*lines, '\n'));
+  const auto column = static_cast<uint32_t>(file.Lines(last, last)->size() + 1);
+  return {last, at.end().column == 0 && at.begin().column == 0 ? 0 : column};
+}
+
 void AppendModules(const CallFrame& frame, std::vector<ModuleName>& modules) {
   for (const ModuleScope& module : frame.modules) {
     modules.push_back({std::string(module.instance), std::string(module.type)});
@@ -60,7 +70,7 @@ SourceFrame Resolve(const TraceManager& traces, const Location& at) {
   if (file == nullptr) return {};
   return {.file = file->display_path(),
           .begin = at.begin(),
-          .end = at.end(),
+          .end = EndWithin(*file, at),
           .library = file->is_library(),
           .excerpt = ExcerptOf(*file, at)};
 }

@@ -13,6 +13,14 @@ namespace irtrace {
 namespace internal {
 
 struct Task {
+  Task(std::shared_ptr<const Task> outer, uint64_t borrowed_at, uint64_t task_index)
+      : parent(std::move(outer)), tick(borrowed_at), index(task_index) {}
+
+  // Tasks that each start the next form a chain of any length, which must not unwind by recursion.
+  ~Task() {
+    while (parent.use_count() == 1) parent = std::shared_ptr(parent->parent);
+  }
+
   std::shared_ptr<const Task> parent;
   uint64_t tick;
   uint64_t index;
@@ -91,8 +99,7 @@ ThreadContext ThreadContext::Capture() {
 
 AdoptContext::AdoptContext(const ThreadContext& context, uint64_t task_index)
     : state_(context.state_), captured_(context.captured_) {
-  state_.task =
-      std::make_shared<internal::Task>(internal::Task{state_.task, context.tick_, task_index});
+  state_.task = std::make_shared<internal::Task>(state_.task, context.tick_, task_index);
   if (state_.manager != nullptr) state_.writer = state_.manager->records().AcquireWriter();
   outer_ = SwapFiberState(&state_);
 }

@@ -20,8 +20,9 @@ namespace irtrace {
 
 struct Snapshot;
 
-// Within a catch block: the stack as it was when the exception being handled was thrown, or null if
-// that passed no WithFrame on this thread. Valid until another exception passes one.
+// Within a catch block: the stack as it was when the exception being handled was thrown, or the one
+// nested in it. Null if neither passed a WithFrame on this thread. The stack, and a reference to
+// the exception, are kept until another exception passes one.
 const Snapshot* StackAtThrow();
 
 namespace internal {

@@ -1,5 +1,7 @@
 #include "irtrace/trace/internal/folding.h"
 
+#include <algorithm>
+
 namespace irtrace::internal {
 namespace {
 
@@ -28,6 +30,7 @@ std::vector<Kept> Fold(size_t count, size_t limit, absl::FunctionRef<bool(size_t
     kept.back().repeats = rounds - 2;
     at += (rounds - 1) * cycle;
   }
+  limit = std::max<size_t>(limit, 1);
   if (kept.size() > limit) {
     const auto outer = kept.begin() + static_cast<ptrdiff_t>(limit / 4);
     const auto inner = kept.end() - static_cast<ptrdiff_t>(limit - limit / 4);
