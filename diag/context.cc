@@ -44,8 +44,19 @@ struct Entry {
   std::shared_ptr<const Report> report;
   PayloadType payload_type = nullptr;
   std::shared_ptr<const void> payload;
-  bool flushed = false;
 };
+
+struct Subscription {
+  Sink* sink;
+  bool written = false;
+};
+
+// The same for any number of threads, and different for equal messages from different tasks.
+std::string IdStem(std::string_view text, const OrderKey& key) {
+  std::string stem = internal::StableHash(text);
+  for (size_t task = 1; task < key.size(); task += 2) absl::StrAppend(&stem, ".", key[task]);
+  return stem;
+}
 
 // A later error may have listings only because it happened to come first in time.
 void KeepFirstListing(Run& run) {
@@ -84,7 +95,9 @@ struct DiagnosticContext::State {
     for (size_t i = overrides.size(); i-- > 0;) {
       const RE2& pattern = *overrides[i].pattern;
       if (RE2::FullMatch(rule.id, pattern) || RE2::FullMatch(rule.name, pattern)) {
-        return overrides[i].level;
+        // The record of a call that went well must not become a failure.
+        const bool lowered = given == Level::kNone && rule.level != Level::kNone;
+        return lowered && overrides[i].level ? given : overrides[i].level;
       }
     }
     return given;
@@ -105,11 +118,13 @@ struct DiagnosticContext::State {
   // Guards all below it. It is never held while a host or a sink is called.
   mutable std::mutex mutex;
   std::vector<Override> overrides;
-  std::vector<Sink*> sinks;
+  std::vector<Subscription> subscriptions;
   absl::flat_hash_map<std::string, std::shared_ptr<const Rule>> rules;
   std::map<OrderKey, Entry> entries;
+  std::map<OrderKey, std::shared_ptr<const Report>> unflushed;
   absl::flat_hash_map<const Report*, const Entry*> by_report;
   absl::flat_hash_map<std::string, std::shared_ptr<const Report>> by_id;
+  absl::flat_hash_map<std::string, size_t> uses_of_stem;
   std::array<size_t, 4> counts{};
   std::optional<OrderKey> first_error;
 
@@ -136,7 +151,7 @@ DiagnosticContext::~DiagnosticContext() { Flush(); }
 
 DiagnosticContext* DiagnosticContext::Current() {
   DiagnosticContext* context = internal::CurrentRouting().context;
-  return context != nullptr ? context : internal::FallbackContext().load();
+  return context != nullptr ? context : internal::FallbackContext();
 }
 
 absl::Status DiagnosticContext::SetLevel(std::string_view pattern, Level level) {
@@ -149,12 +164,12 @@ absl::Status DiagnosticContext::Suppress(std::string_view pattern) {
 
 void DiagnosticContext::AddSink(Sink& sink) {
   const std::lock_guard lock(state_->mutex);
-  state_->sinks.push_back(&sink);
+  state_->subscriptions.push_back({&sink});
 }
 
 void DiagnosticContext::RemoveSink(Sink& sink) {
   const std::scoped_lock lock(state_->output_mutex, state_->mutex);
-  std::erase(state_->sinks, &sink);
+  std::erase_if(state_->subscriptions, [&](const auto& each) { return each.sink == &sink; });
 }
 
 SnapshotOptions DiagnosticContext::snapshot_options() const {
@@ -176,8 +191,9 @@ absl::Status DiagnosticContext::Accept(Diagnostic& diagnostic, bool fail) {
     draft.level = options_.warnings_as_errors && *level == Level::kWarning ? Level::kError : *level;
     draft.rule = state.Own(diagnostic.rule());
   }
-  if (internal::DiscardInTrial(draft.level))
+  if (internal::DiscardInTrial(draft.level)) {
     return internal::TrialStatus(draft, diagnostic.status_);
+  }
 
   const bool is_error = draft.level == Level::kError;
   if (!diagnostic.has_snapshot_) {
@@ -185,13 +201,14 @@ absl::Status DiagnosticContext::Accept(Diagnostic& diagnostic, bool fail) {
   }
   draft.artifact = options_.artifact;
   const auto report = std::make_shared<const Report>(std::move(draft));
+  const OrderKey key = NextOrderKey();
   {
-    OrderKey key = NextOrderKey();
     const std::lock_guard lock(state.mutex);
     if (is_error && (!state.first_error || key < *state.first_error)) state.first_error = key;
     ++state.counts[static_cast<size_t>(report->level)];
+    state.unflushed[key] = report;
     state.by_report[report.get()] =
-        &(state.entries[std::move(key)] = {report, diagnostic.payload_type_, diagnostic.payload_});
+        &(state.entries[key] = {report, diagnostic.payload_type_, diagnostic.payload_});
   }
   if (options_.payload_type != nullptr && diagnostic.payload_type_ != options_.payload_type &&
       report->rule->id != kWrongPayload.id) {
@@ -211,10 +228,11 @@ absl::Status DiagnosticContext::Accept(Diagnostic& diagnostic, bool fail) {
   if (!diagnostic.status_.ok()) return diagnostic.status_;
 
   const std::string text = RenderText(*report, options_.text);
-  const std::string id = internal::StableHash(text);
   absl::Status status = absl::InvalidArgumentError(text + RenderDumpNote(dump_note));
-  status.SetPayload(kReportPayload, absl::Cord(id));
+  const std::string stem = IdStem(text, key);
   const std::lock_guard lock(state.mutex);
+  const std::string id = absl::StrCat(stem, "-", ++state.uses_of_stem[stem]);
+  status.SetPayload(kReportPayload, absl::Cord(id));
   state.by_id[id] = report;
   return status;
 }
@@ -222,26 +240,28 @@ absl::Status DiagnosticContext::Accept(Diagnostic& diagnostic, bool fail) {
 void DiagnosticContext::Flush() {
   State& state = *state_;
   const std::lock_guard output_lock(state.output_mutex);
-  Run all = run();
-  if (count(Level::kError) > 0 && state.dump.enabled() &&
-      all.reports.size() != state.dumped_reports) {
-    state.WriteDump(all);
-  }
-
-  all.reports.clear();
+  Run batch{options_.tool, options_.version, options_.category, options_.source_root};
   std::vector<Sink*> sinks;
   bool has_error = false;
+  bool dump_is_stale = false;
   {
     const std::lock_guard lock(state.mutex);
-    sinks = state.sinks;
-    if (sinks.empty()) return;
-    for (auto& [key, entry] : state.entries) {
-      if (std::exchange(entry.flushed, true)) continue;
-      all.reports.push_back(entry.report);
-      has_error |= entry.report->level == Level::kError;
+    dump_is_stale = state.first_error && state.entries.size() != state.dumped_reports;
+    // A sink learns that a run had no reports, but only once.
+    for (Subscription& each : state.subscriptions) {
+      if (!std::exchange(each.written, true) || !state.unflushed.empty()) {
+        sinks.push_back(each.sink);
+      }
+    }
+    if (!sinks.empty()) {
+      for (auto& [key, report] : std::exchange(state.unflushed, {})) {
+        has_error |= report->level == Level::kError;
+        batch.reports.push_back(std::move(report));
+      }
     }
   }
-  for (Sink* sink : sinks) sink->Write(all, has_error ? state.dump_note : "");
+  if (dump_is_stale && state.dump.enabled()) state.WriteDump(run());
+  for (Sink* sink : sinks) sink->Write(batch, has_error ? state.dump_note : "");
 }
 
 void DiagnosticContext::Clear() {
@@ -249,7 +269,9 @@ void DiagnosticContext::Clear() {
   const std::scoped_lock lock(state.output_mutex, state.mutex);
   state.entries.clear();
   state.by_report.clear();
+  state.unflushed.clear();
   state.by_id.clear();
+  state.uses_of_stem.clear();
   state.counts = {};
   state.first_error.reset();
   state.dump = Dump(options_.dump, options_.name);

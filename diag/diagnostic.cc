@@ -49,7 +49,15 @@ Diagnostic& Diagnostic::At(const Location& location) {
 Diagnostic& Diagnostic::At(DebugInfo info) {
   const TraceManager* traces = TraceManager::Current();
   if (traces == nullptr) return *this;
-  return SetSnapshot({.frames = ResolveStack(*traces, InlinedStack(*traces, info))});
+  Snapshot snapshot{.frames = ResolveStack(*traces, InlinedStack(*traces, info))};
+  if (IsFused(*traces, info)) {
+    const Origins origins = FusedOrigins(*traces, info);
+    snapshot.node = NodeSnapshot{.origin_count = origins.total};
+    for (const Origin& origin : origins.shown) {
+      snapshot.node->origins.push_back(UserFrame(*traces, origin.stack));
+    }
+  }
+  return SetSnapshot(std::move(snapshot));
 }
 
 Diagnostic& Diagnostic::SetSnapshot(Snapshot snapshot) {
@@ -87,6 +95,7 @@ Diagnostic& Diagnostic::AddStack(Stack stack) {
 
 Diagnostic& Diagnostic::AddStack(std::string title, std::vector<SourceFrame> frames) {
   Stack::Frames numbered;
+  numbered.reserve(frames.size());
   for (SourceFrame& frame : frames) numbered.push_back({std::move(frame)});
   return AddStack(Stack(std::move(title), std::move(numbered)));
 }
@@ -137,8 +146,9 @@ Diagnostic& Diagnostic::SetCause(absl::Status cause) {
   if (const auto inner = context_ != nullptr ? context_->Find(cause) : nullptr) {
     report_.causes = {{std::string(inner->rule->id), inner->message}};
     report_.causes.insert(report_.causes.end(), inner->causes.begin(), inner->causes.end());
-    if (!inner->snapshot.frames.empty())
+    if (!inner->snapshot.frames.empty()) {
       AddStack(Stack("stack of the cause", inner->snapshot.frames));
+    }
   }
   status_ = std::move(cause);
   return *this;
@@ -165,13 +175,14 @@ absl::Status Diagnostic::Submit(bool fail) {
   if (context_ != nullptr) return context_->Accept(*this, fail);
   report_.rule = CopyRule(*rule_);
   if (internal::DiscardInTrial(report_.level)) return internal::TrialStatus(report_, status_);
+  if (report_.level == Level::kNone) return absl::OkStatus();
   if (!has_snapshot_) report_.snapshot = TakeSnapshot();
   const std::string text = RenderText(report_);
-  if (fail && report_.level == Level::kError) {
-    return status_.ok() ? absl::InvalidArgumentError(text) : status_;
-  }
-  std::fputs(text.c_str(), stderr);
-  return absl::OkStatus();
+  const bool fails = fail && report_.level == Level::kError;
+  // The text goes to stderr unless the caller is going to pass it on.
+  if (!fails || !status_.ok() || exception_) std::fputs(text.c_str(), stderr);
+  if (!fails) return absl::OkStatus();
+  return status_.ok() ? absl::InvalidArgumentError(text) : status_;
 }
 
 void Diagnostic::Emit() { Submit(false).IgnoreError(); }

@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "absl/base/no_destructor.h"
 #include "irtrace/diag/internal/thread_slots.h"
 
 namespace irtrace {
@@ -17,17 +18,34 @@ ContextOptions BackgroundOptions(ContextOptions options) {
   return options;
 }
 
+struct Backgrounds {
+  std::mutex mutex;
+  // Oldest first.
+  std::vector<DiagnosticContext*> contexts;
+};
+
+Backgrounds& LiveBackgrounds() {
+  static absl::NoDestructor<Backgrounds> live;
+  return *live;
+}
+
 }  // namespace
+
+DiagnosticContext* internal::FallbackContext() {
+  Backgrounds& live = LiveBackgrounds();
+  const std::lock_guard lock(live.mutex);
+  return live.contexts.empty() ? nullptr : live.contexts.front();
+}
 
 Engine::Engine(ContextOptions defaults)
     : defaults_(std::move(defaults)), background_(BackgroundOptions(defaults_)) {
-  DiagnosticContext* none = nullptr;
-  internal::FallbackContext().compare_exchange_strong(none, &background_);
+  const std::lock_guard lock(LiveBackgrounds().mutex);
+  LiveBackgrounds().contexts.push_back(&background_);
 }
 
 Engine::~Engine() {
-  DiagnosticContext* own = &background_;
-  internal::FallbackContext().compare_exchange_strong(own, nullptr);
+  const std::lock_guard lock(LiveBackgrounds().mutex);
+  std::erase(LiveBackgrounds().contexts, &background_);
 }
 
 DiagnosticContext& Engine::NewContext(std::string name) {

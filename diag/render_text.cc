@@ -142,11 +142,13 @@ class TextWriter {
       if (location.label.empty() && &location.source == places_.primary) continue;
       if (++labelled > kMaxRelated) continue;
       Labelled("note", location.label.empty() ? "see also" : location.label);
-      if (location.source.known())
+      if (location.source.known()) {
         absl::StrAppend(&out_, "    ", RenderOneLine(location.source), "\n");
+      }
     }
-    if (labelled > kMaxRelated)
+    if (labelled > kMaxRelated) {
       Labelled("note", absl::StrCat("and ", labelled - kMaxRelated, " more"));
+    }
     if (origins == 0) return;
     std::vector<std::string> lines;
     for (const SourceFrame& origin : node->origins) lines.push_back(RenderOneLine(origin));

@@ -51,8 +51,9 @@ Stack Stack::Lazy(std::string title, std::function<Frames()> resolve) {
 }
 
 const Stack::Frames& Stack::frames() const {
-  if (shared_->resolve)
+  if (shared_->resolve) {
     std::call_once(shared_->once, [this] { shared_->frames = shared_->resolve(); });
+  }
   return shared_->frames;
 }
 

@@ -54,8 +54,9 @@ std::shared_ptr<const Rule> CopyRule(const Rule& rule) {
 absl::StatusOr<RuleSet> RuleSet::FromList(std::span<const Rule> rules) {
   RuleSet set;
   for (const Rule& rule : rules) {
-    if (rule.id.empty())
+    if (rule.id.empty()) {
       return absl::InvalidArgumentError(absl::StrCat("rule ", rule.name, " has no id"));
+    }
     if (set.Find(rule.id) != nullptr || set.Find(rule.name) != nullptr) {
       return BadRule(rule, "has the id or name of an earlier rule");
     }

@@ -27,6 +27,8 @@ const Routing& CurrentRouting() {
 }
 
 bool DiscardInTrial(Level level) {
+  // A host that fails while it describes a frame would bury the failure that is being reported.
+  if (State().describing) return true;
   const auto& errors = CurrentRouting().trial_errors;
   if (errors != nullptr && level == Level::kError) ++*errors;
   return errors != nullptr;
@@ -42,11 +44,6 @@ void NoteReportedFailure(const absl::Status& status, const std::exception_ptr& e
   if (scope != nullptr && !TrialScope::Open()) scope->NoteReported(status, exception);
 }
 
-std::atomic<DiagnosticContext*>& FallbackContext() {
-  static constinit std::atomic<DiagnosticContext*> context = nullptr;
-  return context;
-}
-
 }  // namespace internal
 
 DiagnosticScope::DiagnosticScope(DiagnosticContext& context) : outer_(Route({&context})) {}
@@ -59,16 +56,21 @@ TrialScope::TrialScope()
 
 TrialScope::~TrialScope() { InheritedSlot() = std::move(outer_); }
 
-bool TrialScope::Open() { return internal::CurrentRouting().trial_errors != nullptr; }
+bool TrialScope::Open() {
+  return internal::CurrentRouting().trial_errors != nullptr || internal::State().describing;
+}
 
 InFlight::InFlight(Diagnostic& diagnostic) : diagnostic_(diagnostic), outer_(InnermostScope()) {
   LocalSlot() = this;
 }
 
 InFlight::~InFlight() {
-  if (InnermostScope() == this) LocalSlot() = outer_;
-  for (InFlight* inner = InnermostScope(); inner != nullptr; inner = inner->outer_) {
-    if (inner->outer_ == this) inner->outer_ = outer_;
+  if (InnermostScope() == this) {
+    LocalSlot() = outer_;
+  } else {
+    for (InFlight* inner = InnermostScope(); inner != nullptr; inner = inner->outer_) {
+      if (inner->outer_ == this) inner->outer_ = outer_;
+    }
   }
   if (outer_ != nullptr && !reported_status_.ok()) {
     outer_->NoteReported(reported_status_, reported_exception_);

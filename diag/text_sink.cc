@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include <array>
+#include <atomic>
 #include <cstdio>
 #include <utility>
 
@@ -27,7 +28,8 @@ void TextSink::Write(const Run& run, const std::string& dump_note) {
     if (report->level == Level::kNone || ++counts[static_cast<size_t>(report->level)] > kMaxShown) {
       continue;
     }
-    absl::StrAppend(&text, std::exchange(printed_, true) ? "\n" : "",
+    // Contexts on several threads may share a sink.
+    absl::StrAppend(&text, std::atomic_ref(printed_).exchange(true) ? "\n" : "",
                     RenderText(*report, options_));
   }
   for (const Level level : {Level::kError, Level::kWarning, Level::kNote}) {

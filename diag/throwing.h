@@ -16,6 +16,7 @@
 #include <utility>
 
 #include "absl/status/status.h"
+#include "absl/status/statusor.h"
 #include "irtrace/diag/diagnostic.h"
 #include "irtrace/diag/scopes.h"
 #include "irtrace/trace/with_frame.h"
@@ -45,11 +46,23 @@ Diagnostic& BlameCurrentException(Diagnostic& diagnostic);
 void FailOrThrow(Diagnostic& diagnostic);
 
 namespace internal {
+
 void ReportCurrentException(InFlight& in_flight, Diagnostic& diagnostic);
+
+inline absl::Status StatusOf(const absl::Status& status) { return status; }
+template <typename T>
+absl::Status StatusOf(const absl::StatusOr<T>& result) {
+  return result.status();
+}
+template <typename T>
+absl::Status StatusOf(const T& /*value*/) {
+  return absl::OkStatus();
+}
+
 }  // namespace internal
 
 // Runs `call` with `diagnostic` in flight. An exception that has not been reported yet becomes an
-// error with that cause, and goes on its way.
+// error with that cause, and goes on its way. So does a failed Status or StatusOr.
 template <typename Call>
 auto CatchUnder(Diagnostic diagnostic, Call&& call) {
   InFlight in_flight(diagnostic);
@@ -59,7 +72,7 @@ auto CatchUnder(Diagnostic diagnostic, Call&& call) {
       in_flight.Finish(absl::OkStatus()).IgnoreError();
     } else {
       auto result = std::forward<Call>(call)();
-      in_flight.Finish(absl::OkStatus()).IgnoreError();
+      in_flight.Finish(internal::StatusOf(result)).IgnoreError();
       return result;
     }
   } catch (...) {

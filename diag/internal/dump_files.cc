@@ -3,10 +3,10 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include <atomic>
 #include <cerrno>
 #include <cstdlib>
 #include <filesystem>
+#include <mutex>
 
 #include "absl/status/statusor.h"
 #include "absl/strings/ascii.h"
@@ -15,6 +15,7 @@
 #include "irtrace/diag/sarif/sarif_sink.h"
 #include "irtrace/diag/store/store.h"
 #include "irtrace/trace/files.h"
+#include "irtrace/trace/text.h"
 
 namespace irtrace::internal {
 namespace {
@@ -58,11 +59,6 @@ absl::StatusOr<std::string> BaseFolder(const DumpOptions& options) {
 }
 
 absl::StatusOr<std::string> MakeDumpFolder(const DumpOptions& options, const std::string& name) {
-  static constinit std::atomic<size_t> made = 0;
-  if (made++ >= options.max_per_process) {
-    return absl::ResourceExhaustedError(
-        absl::StrCat("this process has reached its limit of ", options.max_per_process, " dumps"));
-  }
   const absl::StatusOr<std::string> base = BaseFolder(options);
   if (!base.ok()) return base.status();
   const fs::path rank = fs::path(*base) / absl::StrCat("rank_", ProcessRank());
@@ -77,6 +73,21 @@ absl::StatusOr<std::string> MakeDumpFolder(const DumpOptions& options, const std
   return MakeUniqueFolder(rank / stem);
 }
 
+// An attempt that fails leaves nothing behind, and so does not count.
+absl::StatusOr<std::string> MakeFolderWithinCap(const DumpOptions& options,
+                                                const std::string& name) {
+  static constinit std::mutex mutex;
+  static constinit size_t made = 0;
+  const std::lock_guard lock(mutex);
+  if (made >= options.max_per_process) {
+    return absl::ResourceExhaustedError(absl::StrCat("this process has reached its limit of ",
+                                                     Counted(options.max_per_process, "dump")));
+  }
+  absl::StatusOr<std::string> folder = MakeDumpFolder(options, name);
+  if (folder.ok()) ++made;
+  return folder;
+}
+
 }  // namespace
 
 bool DumpsAreBuiltIn() { return true; }
@@ -84,7 +95,7 @@ bool DumpsAreBuiltIn() { return true; }
 std::string WriteDumpFiles(const Run& run, const DumpOptions& options, const std::string& name,
                            std::string& folder) {
   if (folder.empty()) {
-    const absl::StatusOr<std::string> made = MakeDumpFolder(options, name);
+    const absl::StatusOr<std::string> made = MakeFolderWithinCap(options, name);
     if (!made.ok()) return absl::StrCat("no dump was written: ", made.status().message());
     folder = *made;
   }

@@ -35,8 +35,8 @@ absl::Status TrialStatus(const Report& report, const absl::Status& cause);
 // Tells the innermost in-flight diagnostic that a failure under it has been reported.
 void NoteReportedFailure(const absl::Status& status, const std::exception_ptr& exception);
 
-// Takes the diagnostics of threads that have no context. An Engine sets it.
-std::atomic<DiagnosticContext*>& FallbackContext();
+// The background of the oldest Engine, which takes the diagnostics of threads that have no context.
+DiagnosticContext* FallbackContext();
 
 }  // namespace internal
 }  // namespace irtrace

@@ -9,10 +9,10 @@
 #include "absl/container/flat_hash_set.h"
 #include "absl/strings/str_cat.h"
 #include "irtrace/diag/markdown.h"
+#include "irtrace/diag/sarif/json_buffer.h"
 #include "irtrace/diag/sarif/spelling.h"
 #include "irtrace/trace/render_stack.h"
 #include "irtrace/trace/text.h"
-#include "simdjson.h"
 
 namespace irtrace::sarif {
 namespace {
@@ -22,8 +22,7 @@ constexpr size_t kMaxRelatedLocations = 999;
 constexpr size_t kMaxSteps = 10000;
 // Keeps one result a small part of GitHub's limit for the whole log.
 constexpr size_t kMaxMessageBytes = size_t{256} << 10;
-
-constexpr size_t kBufferBytes = size_t{256} << 10;
+constexpr size_t kMaxInputs = 100;
 
 template <typename T>
 bool RepeatsAnEarlier(const std::vector<T>& items, size_t index) {
@@ -31,20 +30,10 @@ bool RepeatsAnEarlier(const std::vector<T>& items, size_t index) {
   return std::find(items.begin(), here, *here) != here;
 }
 
-std::string_view FirstOf(std::initializer_list<std::string_view> texts) {
-  for (const std::string_view text : texts) {
-    if (!text.empty()) return text;
-  }
-  return "(none)";
-}
-
 }  // namespace
 
-// Keys and punctuation are literals, and simdjson writes every value.
-class ResultWriter::Json {
+class ResultWriter::Json : public JsonBuffer {
  public:
-  void Raw(std::string_view json) { out_.append_raw(json); }
-
   void BeginRun(const Run& run) {
     Raw(std::exchange(has_run_, true) ? ",\n{\"results\":[" : "\n{\"results\":[");
     root_ = run.source_root;
@@ -61,7 +50,7 @@ class ResultWriter::Json {
     cuts_.clear();
 
     Raw(std::exchange(has_result_, true) ? ",\n{\"ruleId\":" : "\n{\"ruleId\":");
-    String(report.rule->id);
+    String(FirstOf({report.rule->id}));
     Raw(report.level == Level::kNone ? R"(,"kind":"informational","level":)" : R"(,"level":)");
     String(LevelName(report.level));
     ResultMessage(report);
@@ -72,13 +61,16 @@ class ResultWriter::Json {
     Related(places.related);
     Stacks(report);
     CodeFlow(report);
-    Graphs(report.diagrams);
+    if (!report.diagrams.empty()) {
+      Graphs(report.diagrams);
+    } else if (report.snapshot.node && !report.snapshot.node->operands.empty()) {
+      InputsGraph(*report.snapshot.node);
+    }
 
     const std::string fingerprint = Fingerprint(report, places.primary, module);
     Raw(R"(,"partialFingerprints":{"irtrace/v1":")");
     Raw(fingerprint);
-    Raw(":");
-    out_.append(++fingerprints_[fingerprint]);
+    Number(":", ++fingerprints_[fingerprint]);
     Raw("\"}");
     Properties(report, module);
     Raw("}");
@@ -107,53 +99,7 @@ class ResultWriter::Json {
     Raw("}]}");
   }
 
-  size_t buffered() const { return out_.size(); }
-
-  std::string_view Drain() {
-    std::string_view bytes = out_.view().value_unsafe();
-    out_.clear();
-    // Stray bytes can only be inside strings, so one pass over the whole buffer mends them all.
-    if (!simdjson::validate_utf8(bytes)) bytes = mended_ = ValidUtf8(bytes);
-    return bytes;
-  }
-
  private:
-  void String(std::string_view text) { out_.escape_and_append_with_quotes(text); }
-
-  // Writes nothing for an empty value.
-  void Field(std::string_view key, std::string_view value) {
-    if (value.empty()) return;
-    Raw(key);
-    String(value);
-  }
-
-  void Number(std::string_view key, size_t value) {
-    Raw(key);
-    out_.append(value);
-  }
-
-  // Writes nothing for an empty list.
-  template <typename Items, typename WriteItem>
-  void List(std::string_view key, const Items& items, WriteItem write_item) {
-    bool any = false;
-    for (const auto& item : items) {
-      Raw(std::exchange(any, true) ? "," : key);
-      write_item(item);
-    }
-    if (any) Raw("]");
-  }
-
-  void MessageString(std::string_view text) {
-    NeedsEscaping(text) ? String(MessageText(text)) : String(text);
-  }
-
-  void Message(std::string_view key, std::string_view text) {
-    Raw(key);
-    Raw(R"({"text":)");
-    MessageString(FirstOf({text}));
-    Raw("}");
-  }
-
   std::string_view Bounded(std::string_view text, std::string& storage) {
     if (text.size() <= kMaxMessageBytes) return text;
     cuts_.push_back(absl::StrCat(text.size() - kMaxMessageBytes, " bytes of the message"));
@@ -291,12 +237,13 @@ class ResultWriter::Json {
     Message(R"({"message":)", title);
     Raw(R"(,"frames":[)");
     for (size_t i = frames.size(); i-- > 0;) {
-      const size_t begin = out_.size();
+      const size_t begin = buffered();
       FrameLocation(frames[i], i);
       if (snapshot != nullptr) {
-        frame_json_[i] = out_.view().value_unsafe().substr(begin);
+        frame_json_[i] = Since(begin);
         const std::optional<size_t> graph = frames[i].graph;
-        if (graph && (i + 1 == frames.size() || frames[i + 1].graph != graph)) {
+        if (graph && *graph < snapshot->graphs.size() &&
+            (i + 1 == frames.size() || frames[i + 1].graph != graph)) {
           Field(R"(,"module":)", snapshot->graphs[*graph].name);
           List(R"(,"parameters":[)", snapshot->graphs[*graph].arguments,
                [&](const Argument& argument) { String(RenderArguments({&argument, 1})); });
@@ -316,11 +263,15 @@ class ResultWriter::Json {
       frame_json_.resize(std::max(frame_json_.size(), frames.size()));
       StackObject("eval stack", frames, &report.snapshot);
     }
+    // Stacks are unique within a result, even two that differ only in what SARIF does not show.
+    absl::flat_hash_map<std::string_view, size_t> uses;
     for (size_t i = 0; i < report.stacks.size(); ++i) {
       const Stack& stack = report.stacks[i];
       if (stack.frames().empty() || RepeatsAnEarlier(report.stacks, i)) continue;
       next();
-      StackObject(stack.title(), stack.frames(), nullptr);
+      const size_t use = ++uses[stack.title()];
+      StackObject(use == 1 ? stack.title() : absl::StrCat(stack.title(), " (", use, ")"),
+                  stack.frames(), nullptr);
     }
     if (any) Raw("]");
   }
@@ -392,17 +343,39 @@ class ResultWriter::Json {
         Raw("}");
       });
       id = 0;
-      List(R"(,"edges":[)", diagram.edges, [&](const Diagram::Edge& edge) {
-        Number(R"({"id":"e)", id++);
-        Number(R"(","sourceNodeId":"n)", edge.from);
-        Number(R"(","targetNodeId":"n)", edge.to);
-        Raw("\"");
-        if (!edge.label.empty()) Message(R"(,"label":)", edge.label);
-        Raw("}");
-      });
-      Raw("}");
+      for (const Diagram::Edge& edge : diagram.edges) {
+        if (std::max(edge.from, edge.to) >= diagram.nodes.size()) continue;
+        Edge(id++, edge.from, edge.to, edge.label);
+      }
+      Raw(id > 0 ? "]}" : "}");
     }
-    if (written > 0) Raw("]");
+    Raw("]");
+  }
+
+  // What a report without diagrams still knows: the node and its operands.
+  void InputsGraph(const NodeSnapshot& node) {
+    const size_t count = std::min(node.operands.size(), kMaxInputs);
+    Message(R"(,"graphs":[{"description":{"text":"inputs"},"nodes":[{"id":"n0","label":)",
+            FirstOf({node.name, node.op}));
+    for (size_t i = 0; i < count; ++i) {
+      Number(R"(},{"id":"n)", i + 1);
+      Message(R"(","label":)", node.operands[i].name);
+    }
+    Raw("}]");
+    for (size_t i = 0; i < count; ++i) Edge(i, i + 1, 0, node.operands[i].type);
+    Raw("]}]");
+    if (node.operands.size() > count)
+      cuts_.push_back(Counted(node.operands.size() - count, "input"));
+  }
+
+  // The first edge opens the list.
+  void Edge(size_t id, size_t from, size_t to, std::string_view label) {
+    Number(id == 0 ? R"(,"edges":[{"id":"e)" : R"(,{"id":"e)", id);
+    Number(R"(","sourceNodeId":"n)", from);
+    Number(R"(","targetNodeId":"n)", to);
+    Raw("\"");
+    if (!label.empty()) Message(R"(,"label":)", label);
+    Raw("}");
   }
 
   void Properties(const Report& report, const std::string& module) {
@@ -413,14 +386,15 @@ class ResultWriter::Json {
       String(snapshot.graphs[i].name);
     }
     Raw("]");
-    if (snapshot.node) {
+    if (snapshot.node && !(snapshot.node->name.empty() && snapshot.node->op.empty())) {
       Raw(R"(,"node":)");
       String(snapshot.node->name);
       Field(R"(,"op":)", snapshot.node->op);
     }
     Field(R"(,"module":)", module);
-    if (report.inferred_module)
+    if (report.inferred_module) {
       Field(R"(,"moduleInferredFrom":)", report.inferred_module->evidence);
+    }
     // Tags that differ only in their stray bytes would come out the same.
     std::vector<std::string> tags;
     absl::flat_hash_set<std::string> seen;
@@ -444,8 +418,6 @@ class ResultWriter::Json {
     Raw("}}");
   }
 
-  simdjson::builder::string_builder out_{kBufferBytes};
-  std::string mended_;
   std::string root_;
   bool has_run_ = false;
   bool has_result_ = false;

@@ -1,9 +1,11 @@
 #include "irtrace/diag/sarif/sarif_sink.h"
 
+#include <array>
 #include <cstdio>
 #include <map>
 #include <mutex>
 #include <optional>
+#include <set>
 #include <utility>
 #include <vector>
 
@@ -38,10 +40,8 @@ class SarifSink::Log {
   void Write(const Run& run) {
     const std::lock_guard lock(mutex_);
     if (closed_) return;
-    if (!run_ || run.tool != run_->tool || run.version != run_->version ||
-        run.category != run_->category) {
-      BeginRun(run);
-    }
+    const Key key = {run.tool, run.version, run.category};
+    if (key != std::exchange(last_key_, key)) BeginRun(run);
     for (const auto& report : run.reports) {
       if (!HasRoomFor(*report)) {
         ++left_out_;
@@ -70,6 +70,8 @@ class SarifSink::Log {
   }
 
  private:
+  using Key = std::array<std::string, 3>;
+
   // The last fifth of the room is kept for errors, so that warnings cannot crowd them out.
   bool HasRoomFor(const Report& report) const {
     const size_t fifths = report.level == Level::kError ? 5 : 4;
@@ -85,6 +87,10 @@ class SarifSink::Log {
     EndRun();
     ++runs_;
     run_ = Run{run.tool, run.version, run.category, run.source_root};
+    // GitHub refuses a log in which two runs of one tool have one category.
+    for (size_t n = 2; !categories_.emplace(run.tool, run_->category).second; ++n) {
+      run_->category = absl::StrCat(run.category.empty() ? "run" : run.category, "-", n);
+    }
     writer_.BeginRun(*run_);
   }
 
@@ -123,6 +129,8 @@ class SarifSink::Log {
   bool closed_ = false;
   size_t runs_ = 0;
   size_t merged_runs_ = 0;
+  std::optional<Key> last_key_;
+  std::set<std::pair<std::string, std::string>> categories_;
 
   // The run that is open.
   std::optional<Run> run_;

@@ -5,7 +5,9 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
 #include "absl/strings/str_replace.h"
+#include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
 #include "irtrace/diag/internal/stable_hash.h"
 #include "irtrace/trace/text.h"
@@ -46,7 +48,7 @@ Uri UriOf(std::string_view path, std::string_view root) {
     return {absl::StrCat("file:///", path.substr(0, 2),
                          PercentEncode(rest.lexically_normal().string()))};
   }
-  const std::string file = Absolute(path);
+  const std::string file = Absolute((fs::path(root) / path).string());
   const std::string folder = absl::StrCat(absl::StripSuffix(Absolute(root), "/"), "/");
   if (file.size() > folder.size() && file.starts_with(folder)) {
     return {PercentEncode(file.substr(folder.size())), true};
@@ -106,12 +108,16 @@ Region RegionOf(const SourceFrame& source) {
 }
 
 bool NeedsEscaping(std::string_view text) {
-  // Or-ing in 0x20 turns ']' into '}' and '[' into '{', so one pass finds any candidate.
-  bool candidate = false;
-  for (const char c : text) candidate |= (c | 0x20) == '{' || (c | 0x20) == '}';
-  return candidate &&
-         (text.find('{') != std::string_view::npos || text.find('}') != std::string_view::npos ||
-          text.find("](") != std::string_view::npos);
+  // No branch in the loop, so that it is vectorised. Most text has none of these bytes.
+  unsigned char unusual = 0;
+  unsigned char bracket = 0;
+  for (const char each : text) {
+    const auto c = static_cast<unsigned char>(each);
+    unusual |= static_cast<unsigned char>((c < ' ') & (c != '\n')) |
+               static_cast<unsigned char>((c > '~') | (c == '{') | (c == '}'));
+    bracket |= static_cast<unsigned char>(c == '(');
+  }
+  return unusual != 0 || (bracket != 0 && text.find("](") != std::string_view::npos);
 }
 
 std::string DoubleBraces(std::string_view text) {
@@ -119,8 +125,13 @@ std::string DoubleBraces(std::string_view text) {
 }
 
 std::string MessageText(std::string_view text) {
-  if (text.find("](") == std::string_view::npos) return DoubleBraces(text);
-  return DoubleBraces(absl::StrReplaceAll(text, {{"\\", "\\\\"}, {"[", "\\["}, {"]", "\\]"}}));
+  // Some consumers print messages on a terminal.
+  const std::string safe =
+      absl::StrJoin(absl::StrSplit(text, '\n'), "\n", [](std::string* out, std::string_view line) {
+        *out += Printable(line.size() > 1 ? absl::StripSuffix(line, "\r") : line);
+      });
+  if (safe.find("](") == std::string::npos) return DoubleBraces(safe);
+  return DoubleBraces(absl::StrReplaceAll(safe, {{"\\", "\\\\"}, {"[", "\\["}, {"]", "\\]"}}));
 }
 
 std::string Fingerprint(const Report& report, const SourceFrame* primary, std::string_view module) {

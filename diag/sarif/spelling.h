@@ -17,7 +17,7 @@ struct Uri {
 };
 
 // Percent-encoded: relative to `root` if the file lies under it, and otherwise a file: URI. A
-// relative `path` starts from the working directory.
+// relative `path` starts from `root`.
 Uri UriOf(std::string_view path, std::string_view root);
 
 // The file: URI of a folder, ending in a slash.
@@ -41,7 +41,7 @@ Region RegionOf(const SourceFrame& source);
 // Whether `text` has to go through MessageText.
 bool NeedsEscaping(std::string_view text);
 
-// Doubles braces, and escapes brackets that would form a link.
+// Doubles braces, escapes brackets that would form a link, and spells out control characters.
 std::string MessageText(std::string_view text);
 std::string DoubleBraces(std::string_view text);
 

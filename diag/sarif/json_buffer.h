@@ -1,0 +1,90 @@
+// JSON text under construction. Keys and punctuation are the caller's literals, and simdjson writes
+// every value. All of it is inline, because a result makes hundreds of these calls.
+
+#ifndef IRTRACE_DIAG_SARIF_JSON_BUFFER_H_
+#define IRTRACE_DIAG_SARIF_JSON_BUFFER_H_
+
+#include <cstddef>
+#include <initializer_list>
+#include <string>
+#include <string_view>
+#include <utility>
+
+#include "irtrace/diag/sarif/spelling.h"
+#include "irtrace/trace/text.h"
+#include "simdjson.h"
+
+namespace irtrace::sarif {
+
+// The first text that is not empty, for the many places where SARIF wants one.
+inline std::string_view FirstOf(std::initializer_list<std::string_view> texts) {
+  for (const std::string_view text : texts) {
+    if (!text.empty()) return text;
+  }
+  return "(none)";
+}
+
+class JsonBuffer {
+ public:
+  void Raw(std::string_view json) { out_.append_raw(json); }
+  void String(std::string_view text) { out_.escape_and_append_with_quotes(text); }
+
+  // Writes nothing for an empty value.
+  void Field(std::string_view key, std::string_view value) {
+    if (value.empty()) return;
+    Raw(key);
+    String(value);
+  }
+
+  void Number(std::string_view key, size_t value) {
+    Raw(key);
+    out_.append(value);
+  }
+
+  // Writes nothing for an empty list.
+  template <typename Items, typename WriteItem>
+  void List(std::string_view key, const Items& items, WriteItem write_item) {
+    bool any = false;
+    for (const auto& item : items) {
+      Raw(std::exchange(any, true) ? "," : key);
+      write_item(item);
+    }
+    if (any) Raw("]");
+  }
+
+  void MessageString(std::string_view text) {
+    NeedsEscaping(text) ? String(MessageText(text)) : String(text);
+  }
+
+  // A message object.
+  void Message(std::string_view key, std::string_view text) {
+    Raw(key);
+    Raw(R"({"text":)");
+    MessageString(FirstOf({text}));
+    Raw("}");
+  }
+
+  size_t buffered() const { return out_.size(); }
+
+  // What was written after buffered() returned `offset`. It lasts until the next write.
+  std::string_view Since(size_t offset) const { return out_.view().value_unsafe().substr(offset); }
+
+  // The buffer as valid UTF-8, which lasts until the next write. Empties the buffer.
+  std::string_view Drain() {
+    std::string_view bytes = Since(0);
+    out_.clear();
+    // Stray bytes can only be inside strings, so one pass over the whole buffer mends them all.
+    if (!simdjson::validate_utf8(bytes)) bytes = mended_ = ValidUtf8(bytes);
+    return bytes;
+  }
+
+ private:
+  static constexpr size_t kInitialBytes = size_t{256} << 10;
+
+  simdjson::builder::string_builder out_{kInitialBytes};
+  std::string mended_;
+};
+
+}  // namespace irtrace::sarif
+
+#endif  // IRTRACE_DIAG_SARIF_JSON_BUFFER_H_
