@@ -114,10 +114,16 @@ inline constexpr StaticRule<1> kMlirWarning({
     .description = "The compilation went on, but a pass or dialect doubts the result.",
     .help = "The message is that of the pass or dialect, whose documentation says more.",
     .example =
-        R"(// --pass-pipeline=builtin.module(composite-fixed-point-pass{pipeline=cse max-iterations=0})
-func.func private @f())",
+        R"(// --pass-pipeline=builtin.module(composite-fixed-point-pass{pipeline=cse max-iterations=1})
+func.func @f(%x: f32) {
+  %0 = arith.negf %x : f32
+  return
+})",
     .fixed_example = R"(// --pass-pipeline=builtin.module(composite-fixed-point-pass{pipeline=cse})
-func.func private @f())",
+func.func @f(%x: f32) {
+  %0 = arith.negf %x : f32
+  return
+})",
 });
 
 inline constexpr StaticRule<1> kMlirRemark({

@@ -4,13 +4,13 @@
 #include <string_view>
 #include <utility>
 
+#include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
 #include "irtrace/diag/builtin_rules.h"
 #include "irtrace/ir/mlir/rules.h"
 #include "irtrace/trace/text.h"
-#include "mlir/IR/SymbolTable.h"
 
 namespace irtrace::internal {
 namespace {
@@ -44,10 +44,12 @@ const Rule& RuleOf(const mlir::Diagnostic& diagnostic, const Rule& error_rule) {
 
 std::string Shortened(std::string_view note) {
   std::vector<std::string_view> lines = absl::StrSplit(note, '\n');
-  if (lines.size() <= kMaxNoteLines) return Abbreviated(note, kMaxNoteBytes);
-  const std::string rest = Counted(lines.size() - kMaxNoteLines, "more line");
-  lines.resize(kMaxNoteLines);
-  return absl::StrCat(Abbreviated(absl::StrJoin(lines, "\n"), kMaxNoteBytes), "\n... and ", rest);
+  const size_t omitted = lines.size() - std::min(lines.size(), kMaxNoteLines);
+  lines.resize(lines.size() - omitted);
+  lines[0] = absl::StripTrailingAsciiWhitespace(lines[0]);
+  std::string text = Abbreviated(absl::StrJoin(lines, "\n"), kMaxNoteBytes);
+  if (omitted > 0) absl::StrAppend(&text, "\n... and ", Counted(omitted, "more line"));
+  return text;
 }
 
 Diagnostic Translate(const Rule& rule, const Message& message, MlirLocations& locations) {
@@ -72,15 +74,21 @@ Snapshot TakeSnapshotOfCalls(const SnapshotOptions& options) {
   return snapshot;
 }
 
-// "arith.addf in @main"
-std::string NameInSymbol(mlir::Operation& op) {
-  mlir::Operation* parent = op.getParentOp();
-  const bool is_symbol = llvm::isa<mlir::SymbolOpInterface>(op);
-  if (is_symbol || parent == nullptr) return TitleOf(op);
-  while (parent->getParentOp() != nullptr && !llvm::isa<mlir::SymbolOpInterface>(parent)) {
-    parent = parent->getParentOp();
+// An operation's location does not say which function the operation now lies in.
+void NameOutermostCall(std::string function, Snapshot& snapshot) {
+  const auto outermost = std::ranges::find(
+      snapshot.frames, std::optional(snapshot.graphs.size() - 1), &StackFrame::graph);
+  if (outermost != snapshot.frames.end() && outermost->source.function.empty()) {
+    outermost->source.function = std::move(function);
   }
-  return absl::StrCat(TitleOf(op), " in ", TitleOf(*parent));
+}
+
+// "@main", or empty for an operation in no named symbol.
+std::string SymbolAround(mlir::Operation& op) {
+  for (mlir::Operation* outer = op.getParentOp(); outer != nullptr; outer = outer->getParentOp()) {
+    if (std::string title = TitleOf(*outer); title.starts_with('@')) return title;
+  }
+  return "";
 }
 
 }  // namespace
@@ -103,7 +111,7 @@ void ReportAlone(Installation& installation, const mlir::Diagnostic& diagnostic,
 Activation::Activation(Installation& installation, Activation* parent, mlir::Operation& op,
                        Kind kind, std::string pass, bool audit)
     : Work{kind == Kind::kPass       ? absl::StrCat("pass '", pass, "'")
-           : kind == Kind::kVerifier ? "verifier"
+           : kind == Kind::kVerifier ? ""
                                      : "nested passes"},
       installation_(installation),
       parent_(parent),
@@ -201,6 +209,7 @@ void Activation::TakeSnapshots() {
                        subjects[i] != nullptr ? &installation_.host : nullptr, subjects[i]);
     finding.snapshot = TakeSnapshotOfCalls(installation_.diagnostics.options().snapshot);
     finding.marked = subjects[i] != nullptr ? subjects[i] : &op_;
+    if (subjects[i] != nullptr) NameOutermostCall(SymbolAround(*subjects[i]), finding.snapshot);
   }
 }
 
@@ -230,7 +239,8 @@ void Activation::Audit() {
 
   LocationLoss loss{pass_, blamed.size()};
   for (size_t i = 0; i < std::min(blamed.size(), LocationLoss::kMaxNamed); ++i) {
-    loss.nodes.push_back(NameInSymbol(*blamed[i]));
+    const std::string symbol = SymbolAround(*blamed[i]);
+    loss.nodes.push_back(absl::StrCat(TitleOf(*blamed[i]), symbol.empty() ? "" : " in ", symbol));
   }
   Finding finding{&kLostLocation,
                   {op_.getLoc()},

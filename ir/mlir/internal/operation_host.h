@@ -16,7 +16,7 @@ std::string TitleOf(mlir::Operation& op);
 
 // The `activation` of a graph frame.
 struct Work {
-  // "pass 'cse'"
+  // Such as "pass 'cse'". A message leaves out a lone graph that has none.
   std::string title;
 };
 

@@ -1,0 +1,290 @@
+// Runs irtrace-mlir-opt as a user does, with the real mlir-opt as the reference.
+
+#include <sys/wait.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <filesystem>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_replace.h"
+#include "absl/strings/str_split.h"
+#include "absl/strings/substitute.h"
+#include "catch2/catch_test_macros.hpp"
+#include "catch2/generators/catch_generators.hpp"
+#include "catch2/matchers/catch_matchers_string.hpp"
+#include "irtrace/ir/mlir/rules.h"
+#include "irtrace/trace/files.h"
+#include "irtrace/trace/table/debug_table.h"
+#include "re2/re2.h"
+#include "simdjson.h"
+
+namespace irtrace {
+namespace {
+
+namespace fs = std::filesystem;
+using Catch::Matchers::ContainsSubstring;
+using Catch::Matchers::StartsWith;
+
+constexpr std::string_view kInferShapes =
+    " -p 'builtin.module(inline,func.func(tosa-infer-shapes))'";
+constexpr std::string_view kToLinalg = " -p 'builtin.module(func.func(tosa-to-linalg))'";
+
+std::string Temporary(std::string_view name) { return fs::path(std::getenv("TEST_TMPDIR")) / name; }
+
+std::string Read(const std::string& path) {
+  const absl::StatusOr<FileBytes> bytes = FileBytes::Open(path);
+  REQUIRE(bytes.ok());
+  return std::string(bytes->view());
+}
+
+std::string Input(std::string_view text) {
+  REQUIRE(WriteFile(Temporary("input.mlir"), text).ok());
+  return Temporary("input.mlir");
+}
+
+struct Outcome {
+  int exit;
+  std::string out;
+  std::string err;
+};
+
+// `variable` holds the program's path.
+template <typename... Pieces>
+Outcome Execute(const char* variable, const Pieces&... arguments) {
+  const std::string command = absl::StrCat(std::getenv(variable), " ", arguments..., " >",
+                                           Temporary("out"), " 2>", Temporary("err"));
+  const int status = std::system(command.c_str());
+  return {WEXITSTATUS(status), Read(Temporary("out")), Read(Temporary("err"))};
+}
+
+template <typename... Pieces>
+Outcome Reference(const Pieces&... arguments) {
+  return Execute("MLIR_OPT", arguments...);
+}
+
+template <typename... Pieces>
+Outcome Ours(const Pieces&... arguments) {
+  return Execute("IRTRACE_MLIR_OPT", "--no-dump --sarif ", Temporary("log"), " ", arguments...);
+}
+
+// "name.mlir:line:column: message" for each error that mlir-opt printed.
+std::vector<std::string> ErrorsInText(std::string_view text) {
+  const RE2 pattern(R"((?:within split at )?(.+?)(?::(\d+) offset )?:(\d+):(\d+): error: (.*))");
+  std::vector<std::string> errors;
+  for (const std::string_view each : absl::StrSplit(text, '\n')) {
+    std::string file, first_line, column, message;
+    int line = 0;
+    if (!RE2::FullMatch(each, pattern, &file, &first_line, &line, &column, &message)) continue;
+    if (!first_line.empty()) line += std::stoi(first_line) - 1;
+    errors.push_back(
+        absl::StrCat(fs::path(file).filename().string(), ":", line, ":", column, ": ", message));
+  }
+  return errors;
+}
+
+// The same, from the SARIF of the last run.
+std::vector<std::string> ErrorsInSarif() {
+  simdjson::dom::parser parser;
+  std::vector<std::string> errors;
+  for (const auto result :
+       parser.load(Temporary("log")).at_pointer("/runs/0/results").get_array()) {
+    const auto place = result.at_pointer("/locations/0/physicalLocation");
+    const std::string_view message = result["message"]["text"].get_string();
+    const fs::path file = place["artifactLocation"]["uri"].get_string().value();
+    errors.push_back(absl::StrCat(file.filename().string(), ":",
+                                  place["region"]["startLine"].get_int64().value(), ":",
+                                  place["region"]["startColumn"].get_int64().value(), ": ",
+                                  message.substr(0, message.find('\n'))));
+  }
+  return errors;
+}
+
+std::string Dump(const std::string& arguments) {
+  const Outcome outcome =
+      Execute("IRTRACE_MLIR_OPT", "--dump-dir ", Temporary("d"), " ", arguments);
+  std::string path;
+  REQUIRE(RE2::PartialMatch(outcome.err, R"(full report: (\S+))", &path));
+  return path;
+}
+
+// Functions that tosa-to-linalg cannot convert. Function i begins on line 4i + 1.
+std::string Unconvertible(int count) {
+  std::string text;
+  for (int i = 0; i < count; ++i) {
+    absl::SubstituteAndAppend(&text, R"(func.func @f$0(%a: $1) -> $1 {
+  %0 = tosa.transpose %a {perms = array<i32: 1, 0>} : ($1) -> $1
+  return %0 : $1
+}
+)",
+                              i, "tensor<2x2xf32>");
+  }
+  return text;
+}
+
+TEST_CASE("parse and verifier errors are where mlir-opt has them, counted from the top") {
+  const std::string text = Read("testdata/mlir/errors.mlir");
+  const std::string input =
+      Input(GENERATE(true, false) ? text : absl::StrReplaceAll(text, {{"\n", "\r\n"}}));
+  const Outcome reference = Reference(input, " --split-input-file");
+  const Outcome ours = Ours(input, " --split-input-file");
+  CHECK(ours.exit == 1);
+  CHECK(ours.out == reference.out);
+  CHECK(ErrorsInText(reference.err).size() == 13);
+  CHECK(ErrorsInSarif() == ErrorsInText(reference.err));
+}
+
+TEST_CASE("a part that begins in the middle of a line keeps its columns") {
+  CHECK(Ours(Input("\n  CUT  oops"), " --split-input-file=CUT").exit == 1);
+  CHECK_THAT(ErrorsInSarif().at(0), StartsWith("input.mlir:2:8: "));
+}
+
+TEST_CASE("failures on workers are all reported, in the same bytes for any thread count") {
+  const std::string input = Input(Unconvertible(40));
+  const Outcome alone = Ours(input, kToLinalg, " --jobs 1");
+  const std::string sarif = Read(Temporary("log"));
+  CHECK(ErrorsInSarif().size() == 40);
+  CHECK(ErrorsInSarif() == ErrorsInText(Reference(input, kToLinalg).err));
+  CHECK_THAT(alone.err, ContainsSubstring("#1 @f7: pass 'tosa-to-linalg' at " + input + ":29:1"));
+  const std::string dump = Read(Dump(absl::StrCat(input, kToLinalg, " --jobs 1")));
+  for (const char* jobs : {" --jobs 2", " --jobs 8"}) {
+    CHECK(Ours(input, kToLinalg, jobs).err == alone.err);
+    CHECK(Read(Temporary("log")) == sarif);
+    CHECK(Read(Dump(absl::StrCat(input, kToLinalg, jobs))) == dump);
+  }
+}
+
+TEST_CASE("a shape error inlined 20 deep has its whole call stack") {
+  std::string text = R"(func.func @main(%x: tensor<2xf32>, %y: tensor<3xf32>) -> !t {
+  %a = tosa.abs %x : (tensor<2xf32>) -> !t  %b = tosa.abs %y : (tensor<3xf32>) -> !t
+  %0 = call @f1(%a, %b) : (!t, !t) -> !t  return %0 : !t }
+)";
+  for (int i = 1; i <= 20; ++i) {
+    absl::SubstituteAndAppend(
+        &text, "func.func private @f$0(%a: !t, %b: !t) -> !t {\n  %0 = $1 : (!t, !t) -> !t  $2\n",
+        i, i < 20 ? absl::StrCat("call @f", i + 1, "(%a, %b)") : "tosa.add %a, %b",
+        "return %0 : !t }");
+  }
+  const std::string input = Input("!t = tensor<?xf32>\n" + text);
+  const Outcome ours = Ours(input, kInferShapes);
+  CHECK(ErrorsInSarif() == ErrorsInText(Reference(input, kInferShapes).err));
+  for (int i = 0; i <= 20; ++i) {
+    CHECK_THAT(ours.err,
+               ContainsSubstring(absl::StrCat("#", i, " ", input, ":", 4 + 2 * i, ":8 ")));
+  }
+}
+
+TEST_CASE("mlir-opt parses a dump, and finds the same error at the marked operation") {
+  const std::string path = Dump(absl::StrCat("testdata/mlir/inlined.mlir", kInferShapes));
+  CHECK(
+      Reference(path, " --mlir-very-unsafe-disable-verifier-on-parsing --verify-each=false").exit ==
+      0);
+
+  const std::string text = Read(path);
+  const std::string_view before = std::string_view(text).substr(0, text.find("------> #2 FAILED"));
+  const auto marked_line = std::ranges::count(before, '\n') + 2;
+  CHECK(ErrorsInText(Reference(path).err) ==
+        std::vector{
+            absl::StrCat("analyze_fail.ir:", marked_line,
+                         ":10: 'tosa.add' op operands don't have broadcast-compatible shapes")});
+}
+
+TEST_CASE("the dump of a pass that failed on valid IR makes it fail again") {
+  const std::string path = Dump(absl::StrCat(Input(Unconvertible(3)), kToLinalg));
+  CHECK(Reference(path).exit == 0);
+  CHECK(ErrorsInText(Reference(path, kToLinalg).err).size() == 3);
+}
+
+TEST_CASE("the audit names the one pass of a long pipeline that drops locations") {
+  const std::string arguments =
+      "testdata/mlir/valid.mlir --mlir-print-debuginfo -p 'builtin.module(inline,canonicalize,"
+      "func.func(tosa-to-linalg-named,tosa-to-linalg,tosa-to-arith,tosa-to-tensor),canonicalize,"
+      "linalg-fuse-elementwise-ops,one-shot-bufferize{bufferize-function-boundaries},"
+      "convert-linalg-to-loops,expand-strided-metadata,lower-affine,convert-scf-to-cf,"
+      "convert-math-to-libm,convert-to-llvm,reconcile-unrealized-casts,canonicalize,cse)'";
+  const Outcome ours = Ours(arguments);
+  CHECK(ours.exit == 0);
+  CHECK(ours.out == Reference(arguments).out);
+  CHECK_THAT(ours.err,
+             StartsWith("warning[IRT002 lost-location]: pass 'tosa-to-linalg-named' left"));
+  CHECK(ErrorsInSarif().size() == 1);
+  CHECK(Ours(arguments, " --warnings-as-errors").exit == 1);
+  CHECK(Ours(arguments, " --no-audit").err.empty());
+}
+
+TEST_CASE("a pass within a pass answers for its own losses") {
+  const Outcome ours = Ours("testdata/mlir/valid.mlir --inline=default-pipeline=strip-debuginfo");
+  CHECK_THAT(ours.err, ContainsSubstring("pass 'strip-debuginfo' left"));
+  CHECK_THAT(ours.err, !ContainsSubstring("pass 'inline' left"));
+}
+
+TEST_CASE("each rule's example breaks it, and its fixed example breaks none") {
+  const auto run = [](std::string_view example) {
+    std::string flag;
+    const bool has_flag = RE2::PartialMatch(example, "^// (--.*)", &flag);
+    return Ours(Input(example), has_flag ? " '" + flag + "'" : "");
+  };
+  const RuleSet rules = MlirRules();
+  for (const Rule* rule : rules.rules()) {
+    CAPTURE(rule->id);
+    const Outcome broken = run(rule->example);
+    CHECK_THAT(broken.err, StartsWith(absl::StrCat(LevelName(rule->level), "[", rule->id)));
+    CHECK(broken.exit == (rule->level == Level::kError ? 1 : 0));
+    const Outcome fixed = run(rule->fixed_example);
+    CHECK(fixed.exit == 0);
+    CHECK(fixed.err.empty());
+  }
+}
+
+TEST_CASE("library frames are folded unless all are asked for") {
+  const std::string input = Input(
+      R"("func.return"() : () -> () loc(callsite("/site-packages/nn.py":5:1 at "net.py":9:1)))");
+  CHECK_THAT(Ours(input).err, ContainsSubstring("--> net.py:9:1") &&
+                                  ContainsSubstring("1 library frame (--all-frames shows them)"));
+  CHECK_THAT(Ours(input, " --all-frames").err, ContainsSubstring("#1 /site-packages/nn.py:5:1"));
+}
+
+TEST_CASE("the debug table has the inlined stack of each operation") {
+  const std::string path = Temporary("table");
+  REQUIRE(Ours("testdata/mlir/inlined.mlir --inline --debug-table ", path).exit == 0);
+  const absl::StatusOr<DebugTable> table = DebugTable::Open(path);
+  REQUIRE(table.ok());
+  // After the module, the function and two tosa.abs.
+  const std::vector<TableOperation> add = table->Find(5);
+  REQUIRE(add.size() == 1);
+  CHECK(add[0].op == "tosa.add");
+  std::vector<uint32_t> lines;
+  for (const TableFrame& frame : add[0].node.Stack().frames) lines.push_back(frame.line);
+  CHECK(lines == std::vector<uint32_t>{16, 9, 4});
+}
+
+TEST_CASE("input may be piped bytecode, and output is written only on success") {
+  const std::string bytecode = Temporary("bytecode");
+  const std::string output = Temporary("result.mlir");
+  REQUIRE(Reference("testdata/mlir/inlined.mlir --emit-bytecode -o ", bytecode).exit == 0);
+  CHECK(Ours("-o ", output, kInferShapes, " <", bytecode).exit == 1);
+  CHECK_THAT(ErrorsInSarif().at(0), StartsWith("inlined.mlir:4:8: "));
+  CHECK_FALSE(fs::exists(output));
+  CHECK(Ours("-o ", output, " <", bytecode).exit == 0);
+  CHECK(Read(output) == Reference(bytecode).out);
+}
+
+TEST_CASE("bad usage and unusable files give exit 2 and name the cause") {
+  const auto [arguments, cause] = GENERATE(table<std::string, std::string>({
+      {"missing.mlir", "IRT001"},
+      {"--no-such-flag", "--no-such-flag"},
+      {"-p 'builtin.module(no-such-pass)'", "no-such-pass"},
+      {"--dump-dir here", "exclude each other"},
+      {"--path-map here", "FROM=TO"},
+      {"-o missing/out.mlir", "missing/out.mlir"},
+  }));
+  const Outcome outcome = Ours(arguments, " <testdata/mlir/valid.mlir");
+  CHECK(outcome.exit == 2);
+  CHECK_THAT(outcome.err, ContainsSubstring(cause));
+}
+
+}  // namespace
+}  // namespace irtrace
