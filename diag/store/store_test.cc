@@ -138,7 +138,7 @@ TEST_CASE("damaged and foreign files are named as such") {
     REQUIRE_THAT(ErrorOf(bytes.substr(0, i)), ContainsSubstring("the report is truncated"));
     std::string flipped = bytes;
     flipped[i] = static_cast<char>(flipped[i] ^ 1 << i % 8);
-    REQUIRE_FALSE(ParseRun(flipped).ok());
+    REQUIRE(!ParseRun(flipped).ok());
     if (i >= internal::kFileHeaderSize) {
       REQUIRE(ErrorOf(flipped) == "the report is corrupted: its checksum does not match");
     }

@@ -66,7 +66,7 @@ TEST_CASE("columns keep any values, and their checks are exact") {
     }
     REQUIRE(read == values);
     const uint64_t largest = std::ranges::max(values);
-    REQUIRE_FALSE(column.AllBelow(largest));
+    REQUIRE(!column.AllBelow(largest));
     REQUIRE(column.AllBelow(largest + 1));
     REQUIRE(column.Ascends() == std::ranges::is_sorted(values));
     REQUIRE(column.PointsBack() == points_back);
@@ -92,7 +92,7 @@ TEST_CASE("the table of format version 1 opens whole") {
 
   const TableFile library = table.Find(DebugHandle{1} << 63).at(1).node.Stack().frames.back().file;
   CHECK(library.library);
-  CHECK_FALSE(library.hash.has_value());
+  CHECK(!library.hash.has_value());
 
   // The hash is part of the format too.
   TableFile model = fused.node.Stack().frames.back().file;
@@ -108,7 +108,7 @@ TEST_CASE("damaged and foreign tables are named as such") {
     REQUIRE_THAT(ErrorOf(bytes.substr(0, i)), ContainsSubstring("the debug table is truncated"));
     std::string flipped = bytes;
     flipped[i] = static_cast<char>(flipped[i] ^ 1 << i % 8);
-    REQUIRE_FALSE(DebugTable::FromBytes(flipped).ok());
+    REQUIRE(!DebugTable::FromBytes(flipped).ok());
   }
   CHECK(ErrorOf(internal::WithHeader(FileKind::kTable, 2, "anything")) ==
         "the debug table has format version 2, but this release reads only up to version 1");
