@@ -48,12 +48,13 @@ class [[nodiscard]] Diagnostic {
   // For the context that is current on this thread. Arguments are anything that absl::StrCat takes.
   template <size_t kArguments, typename... Arguments>
     requires(sizeof...(Arguments) == kArguments)
-  explicit Diagnostic(const StaticRule<kArguments>& rule, const Arguments&... arguments)
+  [[nodiscard]] explicit Diagnostic(const StaticRule<kArguments>& rule,
+                                    const Arguments&... arguments)
       : Diagnostic(CurrentContext(), rule, {absl::AlphaNum(arguments).Piece()...}) {}
 
   // For a rule that is known only at run time. If the arguments do not fit, the message says so.
   template <std::same_as<Rule> RunTimeRule, typename... Arguments>
-  explicit Diagnostic(const RunTimeRule& rule, const Arguments&... arguments)
+  [[nodiscard]] explicit Diagnostic(const RunTimeRule& rule, const Arguments&... arguments)
       : Diagnostic(CurrentContext(), rule, {absl::AlphaNum(arguments).Piece()...}) {}
 
   Diagnostic(Diagnostic&&) = default;

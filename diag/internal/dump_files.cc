@@ -11,6 +11,7 @@
 #include "absl/status/statusor.h"
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
+#include "irtrace/diag/html/render_html.h"
 #include "irtrace/diag/render_listing.h"
 #include "irtrace/diag/sarif/sarif_sink.h"
 #include "irtrace/diag/store/store.h"
@@ -102,6 +103,7 @@ std::string WriteDumpFiles(const Run& run, const DumpOptions& options, const std
   const std::string stem = folder + "/analyze_fail";
   absl::Status status = WriteFile(stem + ".ir", RenderListing(run), FileAccess::kOwnerOnly);
   status.Update(WriteFile(stem + ".pb", SerializeRun(run), FileAccess::kOwnerOnly));
+  status.Update(WriteFile(stem + ".html", RenderHtml(run), FileAccess::kOwnerOnly));
   SarifSink sarif(stem + ".sarif", FileAccess::kOwnerOnly);
   sarif.Write(run, "");
   status.Update(sarif.Close());

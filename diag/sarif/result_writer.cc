@@ -82,6 +82,8 @@ class ResultWriter::Json : public JsonBuffer {
     String(FirstOf({run.tool}));
     Field(R"(,"version":)", run.version);
     List(R"(,"rules":[)", rules, [&](const Rule* rule) { Descriptor(*rule); });
+    // GitHub wants the list even from a run that found nothing.
+    if (rules.empty()) Raw(R"(,"rules":[])");
     Raw(R"(}},"columnKind":"unicodeCodePoints","originalUriBaseIds":{"SRCROOT":{"uri":)");
     String(FolderUri(root_));
     Raw("}}");

@@ -1,0 +1,367 @@
+#include "irtrace/diag/html/render_html.h"
+
+#include <algorithm>
+#include <cstdint>
+#include <numeric>
+#include <optional>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "absl/strings/str_split.h"
+#include "absl/strings/strip.h"
+#include "inja/inja.hpp"
+#include "irtrace/diag/html/assets.h"
+#include "irtrace/diag/html/diagram_layout.h"
+#include "irtrace/diag/render_listing.h"
+#include "irtrace/diag/render_text.h"
+#include "irtrace/trace/render_location.h"
+#include "irtrace/trace/render_stack.h"
+#include "irtrace/trace/text.h"
+
+// These functions build the data of page.html, which escapes all of it. Each object has all its
+// keys every time, because the template fails on a missing one.
+namespace irtrace {
+namespace {
+
+using Json = inja::json;
+
+constexpr size_t kMaxOtherReports = 50;
+constexpr size_t kMaxListed = 200;
+constexpr size_t kMaxDrawnNodes = 80;
+constexpr size_t kMaxDrawnEdges = 200;
+constexpr size_t kMaxLabelBytes = 48;
+
+// In pixels, for the font sizes in page.css.
+constexpr double kCellWidth = 7.3;
+constexpr int kNodeHeight = 40;
+constexpr int kLabelHeight = 18;
+
+// Null for no text, because the template takes an empty string as true.
+Json Text(std::string_view text) {
+  if (text.empty()) return nullptr;
+  return absl::StrJoin(absl::StrSplit(text, '\n'), "\n",
+                       [](std::string* out, std::string_view line) {
+                         *out += Printable(absl::StripSuffix(line, "\r"));
+                       });
+}
+
+// Null if there is no source text. The parts lie before, within and after the location.
+Json Source(const SourceFrame& frame) {
+  // The marked text has no control characters of its own.
+  const std::string marked = RenderMarked(frame, "\1", "\1");
+  const std::vector<std::string> parts = absl::StrSplit(marked, '\1');
+  if (parts.size() != 3) return nullptr;
+  std::vector<size_t> numbers(std::ranges::count(marked, '\n') + 1);
+  std::iota(numbers.begin(), numbers.end(), frame.begin.line);
+  return {{"numbers", absl::StrJoin(numbers, "\n")},
+          {"before", parts[0]},
+          {"marked", parts[1]},
+          {"after", parts[2]},
+          {"changed", frame.excerpt.source == TextSource::kChanged}};
+}
+
+Json Picture(const Diagram& diagram) {
+  const auto width = [](std::string_view text, int padding) {
+    return static_cast<int>(static_cast<double>(DisplayWidth(text)) * kCellWidth) + padding;
+  };
+  // The fault's path is the last thing to leave out.
+  std::vector<size_t> chosen(diagram.nodes.size());
+  std::iota(chosen.begin(), chosen.end(), 0);
+  std::ranges::stable_partition(chosen, [&](size_t i) { return diagram.nodes[i].marked; });
+  chosen.resize(std::min(chosen.size(), kMaxDrawnNodes));
+  std::ranges::sort(chosen);
+
+  Json nodes = Json::array();
+  std::vector<html::Size> sizes;
+  for (const size_t index : chosen) {
+    const Diagram::Node& node = diagram.nodes[index];
+    const std::string label = Printable(Abbreviated(node.label, kMaxLabelBytes));
+    const std::string_view file = node.source.file;
+    const std::string place =
+        node.source.begin.line == 0
+            ? ""
+            : absl::StrCat(Abbreviated(file.substr(file.find_last_of("/\\") + 1), kMaxLabelBytes),
+                           ":", node.source.begin.line);
+    sizes.push_back({std::max(width(label, 24), width(place, 16)), kNodeHeight});
+    nodes.push_back(
+        {{"label", label},
+         {"place", Text(place)},
+         {"tip",
+          Text(node.source.known() ? node.label + "\n" + RenderOneLine(node.source) : node.label)},
+         {"marked", node.marked}});
+  }
+
+  Json edges = Json::array();
+  std::vector<html::Link> links;
+  for (const Diagram::Edge& edge : diagram.edges) {
+    const size_t from = std::ranges::find(chosen, edge.from) - chosen.begin();
+    const size_t to = std::ranges::find(chosen, edge.to) - chosen.begin();
+    if (std::max(from, to) == chosen.size() || from == to || links.size() == kMaxDrawnEdges)
+      continue;
+    const std::string label = Abbreviated(edge.label, std::max(kMaxLabelBytes, edge.mark_end));
+    const size_t end = CharacterStart(label, edge.mark_end);
+    const size_t begin = CharacterStart(label, std::min(edge.mark_begin, end));
+    links.push_back({from, to, {label.empty() ? 0 : width(label, 8), kLabelHeight}});
+    edges.push_back({{"before", Printable(label.substr(0, begin))},
+                     {"bad", Printable(label.substr(begin, end - begin))},
+                     {"after", Printable(label.substr(end))},
+                     {"marked", diagram.nodes[edge.from].marked && diagram.nodes[edge.to].marked}});
+  }
+
+  const html::Layout layout = html::LayOut(sizes, links);
+  const auto set_box = [](Json& item, const html::Box& box) {
+    item["x"] = box.corner.x + box.size.width / 2;
+    item["y"] = box.corner.y + box.size.height / 2;
+    item["rect"] = {{"x", -box.size.width / 2},
+                    {"y", -box.size.height / 2},
+                    {"width", box.size.width},
+                    {"height", box.size.height}};
+  };
+  for (size_t i = 0; i < sizes.size(); ++i) set_box(nodes[i], layout.nodes[i]);
+  for (size_t i = 0; i < links.size(); ++i) {
+    const std::vector<html::Point>& points = layout.links[i].points;
+    std::string path = absl::StrCat("M", points[0].x, " ", points[0].y);
+    for (size_t j = 1; j < points.size(); ++j) {
+      const html::Point& a = points[j - 1];
+      const html::Point& b = points[j];
+      // The last stretch is straight, for the arrowhead to sit on.
+      const int end = j + 1 < points.size() ? b.y : b.y + (b.y > a.y ? -6 : 6);
+      const int middle = std::midpoint(a.y, end);
+      absl::StrAppend(&path, "C", a.x, " ", middle, " ", b.x, " ", middle, " ", b.x, " ", end);
+    }
+    edges[i]["path"] = absl::StrCat(path, "V", points.back().y);
+    set_box(edges[i], layout.links[i].label);
+  }
+  const size_t left_out = diagram.nodes.size() - sizes.size();
+  const size_t edges_left_out = diagram.edges.size() - links.size();
+  return {{"description", Text(diagram.description.empty() ? "graph" : diagram.description)},
+          {"width", layout.size.width},
+          {"height", layout.size.height},
+          {"nodes", std::move(nodes)},
+          {"edges", std::move(edges)},
+          {"left_out", Text(left_out + edges_left_out == 0
+                                ? ""
+                                : absl::StrCat(Counted(left_out, "node"), " and ",
+                                               Counted(edges_left_out, "edge"), " left out"))}};
+}
+
+Json Pictures(const Report& report) {
+  Json pictures = Json::array();
+  for (const Diagram& diagram : report.diagrams) {
+    if (!diagram.nodes.empty()) pictures.push_back(Picture(diagram));
+  }
+  const std::optional<NodeSnapshot>& node = report.snapshot.node;
+  if (!pictures.empty() || !node || node->operands.empty()) return pictures;
+  Diagram inputs{"inputs", {{node->op.empty() ? node->name : node->op, {}, true}}};
+  for (const Argument& operand : node->operands) {
+    inputs.edges.push_back({inputs.nodes.size(), 0, operand.type});
+    inputs.nodes.push_back({operand.name});
+  }
+  pictures.push_back(Picture(inputs));
+  return pictures;
+}
+
+// Where a frame's node is listed. -1 stands for nowhere.
+struct Spot {
+  int64_t graph = -1;
+  int64_t frame = -1;
+};
+
+std::vector<Spot> SpotsOf(const Snapshot& snapshot) {
+  std::vector<Spot> spots(snapshot.frames.size());
+  for (size_t graph = 0; graph < snapshot.graphs.size(); ++graph) {
+    for (const ListedLine& line : snapshot.graphs[graph].lines) {
+      if (!line.frame || *line.frame >= spots.size()) continue;
+      spots[*line.frame] = {static_cast<int64_t>(graph), static_cast<int64_t>(*line.frame)};
+    }
+  }
+  for (size_t i = spots.size(); i-- > 0;) {
+    const StackFrame& frame = snapshot.frames[i];
+    if (spots[i].graph >= 0) continue;
+    // A frame with no label is a call that the next frame's node was inlined through.
+    if (frame.label.empty() && i + 1 < spots.size()) {
+      spots[i] = spots[i + 1];
+    } else if (frame.graph && *frame.graph < snapshot.graphs.size() &&
+               !snapshot.graphs[*frame.graph].lines.empty()) {
+      spots[i].graph = static_cast<int64_t>(*frame.graph);
+    }
+  }
+  return spots;
+}
+
+Json Frame(const StackFrame& frame, const Spot& spot, bool selected) {
+  const Elision& elision = frame.elision;
+  const std::string node =
+      frame.op.empty() ? frame.node : absl::StrCat(frame.node, " = ", frame.op);
+  const std::string code = RenderCode(frame.source);
+  const bool placed = frame.source.known() || !frame.source.function.empty();
+  return {{"place", Text(placed ? RenderPlaceAndFunction(frame.source) : frame.label)},
+          {"code", Text(code.empty() ? node : code)},
+          {"source", Source(frame.source)},
+          {"library", frame.source.library},
+          {"selected", selected},
+          {"graph", spot.graph},
+          {"line", spot.frame},
+          {"before", Text(elision.omitted_before == 0
+                              ? ""
+                              : Counted(elision.omitted_before, "frame") + " left out")},
+          {"after", Text(elision.repeats == 0
+                             ? ""
+                             : absl::StrCat("the last ", Counted(elision.cycle, "frame"),
+                                            " repeated ", Counted(elision.repeats, "time")))}};
+}
+
+Json ListedGraph(const GraphActivation& graph, size_t index, const Spot& selected) {
+  Json lines = Json::array();
+  std::string last_origin;
+  for (const ListedLine& line : graph.lines) {
+    std::string origin = RenderOrigin(line.source);
+    if (const std::string code = RenderCode(line.source); !code.empty()) {
+      absl::StrAppend(&origin, ": ", code);
+    }
+    const size_t indent = line.text.size() - absl::StripLeadingAsciiWhitespace(line.text).size();
+    const bool is_new = origin != std::exchange(last_origin, origin) && !origin.empty();
+    const int64_t frame = line.frame ? static_cast<int64_t>(*line.frame) : -1;
+    lines.push_back(
+        {{"text", Printable(line.text)},
+         {"origin",
+          Text(is_new ? absl::StrCat(std::string(indent, ' '), graph.comment, " ", origin) : "")},
+         {"frame", frame},
+         {"selected", frame >= 0 && frame == selected.frame},
+         {"failed", line.failed}});
+  }
+  return {
+      {"index", index},
+      {"name", Text(Abbreviated(graph.name.empty() ? graph.label : graph.name, kMaxLabelBytes))},
+      {"call", Text(RenderCall(graph))},
+      {"selected", std::cmp_equal(index, selected.graph)},
+      {"lines", std::move(lines)},
+      {"left_out", Text(graph.omitted_nodes == 0
+                            ? ""
+                            : Counted(graph.omitted_nodes, "node") + " of this graph left out")}};
+}
+
+// Adds the call stack and the listings, and says whether the primary place is among the frames.
+bool AddStacks(const Snapshot& snapshot, const SourceFrame* primary, Json& out) {
+  const std::vector<Spot> spots = SpotsOf(snapshot);
+  const auto found = std::ranges::find_if(
+      snapshot.frames, [&](const StackFrame& frame) { return &frame.source == primary; });
+  const bool has_primary = found != snapshot.frames.end();
+  const size_t selected = has_primary ? found - snapshot.frames.begin() : spots.size() - 1;
+  out["frames"] = out["graphs"] = Json::array();
+  for (size_t i = 0; i < spots.size(); ++i) {
+    out["frames"].push_back(Frame(snapshot.frames[i], spots[i], i == selected));
+  }
+  for (size_t i = 0; i < snapshot.graphs.size(); ++i) {
+    if (snapshot.graphs[i].lines.empty()) continue;
+    out["graphs"].push_back(
+        ListedGraph(snapshot.graphs[i], i, spots.empty() ? Spot() : spots[selected]));
+  }
+  return has_primary;
+}
+
+// Everything else that explains the report, as titles with lines.
+Json Notes(const Report& report) {
+  Json notes = Json::array();
+  const auto add = [&](std::string_view title, std::vector<std::string> lines) {
+    if (const size_t count = lines.size(); count > kMaxListed) {
+      lines.resize(kMaxListed);
+      lines.push_back(absl::StrCat("... and ", count - kMaxListed, " more"));
+    }
+    notes.push_back({{"title", Text(title)}, {"text", Text(absl::StrJoin(lines, "\n"))}});
+  };
+  const auto add_each = [&](std::string_view title, const auto& items, auto render) {
+    std::vector<std::string> lines(items.size());
+    std::ranges::transform(items, lines.begin(), render);
+    if (!lines.empty()) add(title, std::move(lines));
+  };
+  for (const Note& note : report.notes) add(note.title, note.lines);
+  for (size_t i = 0; i < std::min(report.locations.size(), kMaxListed); ++i) {
+    const auto& [source, label] = report.locations[i];
+    add(label.empty() ? "see also" : label, {source.known() ? RenderOneLine(source) : ""});
+  }
+  if (report.locations.size() > kMaxListed) {
+    add("and " + Counted(report.locations.size() - kMaxListed, "more location"), {});
+  }
+  if (const std::optional<NodeSnapshot>& node = report.snapshot.node) {
+    add_each("fused from " + Counted(node->origin_count, "node"), node->origins, RenderOneLine);
+  }
+  add_each("caused by", report.causes,
+           [](const Cause& cause) { return absl::StrCat(cause.type, ": ", cause.message); });
+  if (report.snapshot.graphs.size() > 1) {
+    add("graphs, outermost first", RenderGraphStack(report.snapshot.graphs));
+  }
+  for (const Stack& stack : report.stacks) {
+    add(stack.title() + ", outermost first", RenderCallStack(stack.frames()));
+  }
+  add_each("steps", report.steps, [](const FlowStep& step) {
+    return absl::StrCat(step.message, step.source.known() ? " at " + RenderPlace(step.source) : "",
+                        step.state.empty() ? "" : ", ",
+                        absl::StrJoin(step.state, ", ", absl::PairFormatter(" = ")));
+  });
+  add_each("log", report.log, [](const LogLine& line) {
+    const size_t depth =
+        std::min<size_t>(line.depth - (line.heading && line.depth > 0 ? 1 : 0), 16);
+    return absl::StrCat(std::string(2 * depth, ' '), line.text, line.heading ? ":" : "");
+  });
+  return notes;
+}
+
+Json ReportData(const Report& report) {
+  const SourceFrame* primary = PlacesOf(report).primary;
+  std::string where = primary != nullptr ? RenderPlaceAndFunction(*primary) : report.artifact;
+  if (const std::string module = RenderModule(report); !module.empty()) {
+    absl::StrAppend(&where, where.empty() ? "" : ", ", module);
+  }
+  const std::pair<std::string_view, std::string_view> message =
+      absl::StrSplit(report.message, absl::MaxSplits('\n', 1));
+  const Rule& rule = *report.rule;
+  Json data = {
+      {"level", LevelName(report.level)},
+      {"rule", Text(absl::StrCat(rule.id, " ", rule.name))},
+      {"headline", Text(message.first.empty() ? rule.name : message.first)},
+      {"more", Text(message.second)},
+      {"where", Text(where)},
+      {"node", Text(report.snapshot.node ? RenderNode(*report.snapshot.node) : "")},
+      {"help", Json::array()},
+      {"notes", Notes(report)},
+      {"pictures", Pictures(report)},
+      {"about", Text(absl::StripAsciiWhitespace(absl::StrCat(
+                    rule.description.empty() ? rule.summary : rule.description, " ", rule.help)))}};
+  for (const std::string& help : report.help) data["help"].push_back(Text(help));
+  const bool primary_is_a_frame = AddStacks(report.snapshot, primary, data);
+  data["source"] = primary == nullptr || primary_is_a_frame ? Json() : Source(*primary);
+  return data;
+}
+
+}  // namespace
+
+std::string RenderHtml(const Run& run) {
+  std::vector<const Report*> reports;
+  reports.reserve(run.reports.size());
+  for (const auto& report : run.reports) reports.push_back(report.get());
+  std::ranges::stable_sort(reports, std::ranges::greater(), &Report::level);
+  const size_t shown = std::min(reports.size(), kMaxOtherReports + 1);
+
+  Json page = {
+      {"title", Text(reports.empty() ? "nothing was reported" : RenderHeadline(*reports[0]))},
+      {"tool", Text(absl::StrCat(run.tool, " ", run.version))},
+      {"reports", Json::array()},
+      {"left_out",
+       Text(shown == reports.size() ? "" : Counted(reports.size() - shown, "more report"))}};
+  for (size_t i = 0; i < shown; ++i) page["reports"].push_back(ReportData(*reports[i]));
+
+  inja::Environment templates;
+  templates.set_html_autoescape(true);
+  templates.set_lstrip_blocks(true);
+  templates.set_search_included_templates_in_files(false);
+  templates.include_template("page.css", templates.parse(kPageCss));
+  templates.include_template("page.js", templates.parse(kPageJs));
+  return templates.render(kPageHtml, page) + "\n";
+}
+
+}  // namespace irtrace
