@@ -36,8 +36,8 @@ std::optional<size_t> SightingOf(mlir::Diagnostic& diagnostic, uint64_t id) {
   return std::nullopt;
 }
 
-const Rule& RuleOf(const mlir::Diagnostic& diagnostic, const Rule& error_rule) {
-  if (diagnostic.getSeverity() == mlir::DiagnosticSeverity::Error) return error_rule;
+const Rule& RuleOf(const mlir::Diagnostic& diagnostic, const Rule* error_rule) {
+  if (diagnostic.getSeverity() == mlir::DiagnosticSeverity::Error) return *error_rule;
   if (diagnostic.getSeverity() == mlir::DiagnosticSeverity::Warning) return kMlirWarning;
   return kMlirRemark;
 }
@@ -104,7 +104,7 @@ void ReportAlone(Installation& installation, const mlir::Diagnostic& diagnostic,
                  const Rule& error_rule) {
   const InstallationGuard guard(installation);
   const NodeFrame at(kLabel, installation.locations.Import(diagnostic.getLocation()));
-  Translate(RuleOf(diagnostic, error_rule), Message::From(diagnostic), installation.locations)
+  Translate(RuleOf(diagnostic, &error_rule), Message::From(diagnostic), installation.locations)
       .Emit();
 }
 
@@ -163,8 +163,8 @@ Activation* Activation::Current(const Installation& installation) {
 
 void Activation::Sight(mlir::Diagnostic& diagnostic) {
   if (SightingOf(diagnostic, gathered_.id)) return;
-  const Rule& rule = kind_ == Kind::kVerifier ? RuleOf(diagnostic, kMlirInvalidOperation)
-                                              : RuleOf(diagnostic, kMlirPassError);
+  const Rule& rule =
+      RuleOf(diagnostic, kind_ == Kind::kVerifier ? &kMlirInvalidOperation : &kMlirPassError);
   auto finding = std::make_unique<Finding>(Finding{&rule, Message::From(diagnostic)});
   const std::lock_guard lock(gathered_.mutex);
   if (rule.level == Level::kError) {
