@@ -1,0 +1,86 @@
+#include "irtrace/ir/findings.h"
+
+#include "absl/strings/str_cat.h"
+#include "irtrace/diag/context.h"
+#include "irtrace/ir/input_diagram.h"
+#include "irtrace/ir/trail.h"
+#include "irtrace/trace/snapshot.h"
+#include "irtrace/trace/text.h"
+
+namespace irtrace::ir {
+namespace {
+
+constexpr size_t kMaxOtherCallers = 16;
+
+}  // namespace
+
+Findings::Finding& Findings::Add(const Fault& fault, Value at) {
+  Diagnostic diagnostic(*fault.rule, fault.message);
+  // The dump lists the graphs of the first error only.
+  const DiagnosticContext* context = DiagnosticContext::Current();
+  SnapshotOptions options = context != nullptr ? context->snapshot_options() : SnapshotOptions();
+  const bool is_error = fault.rule->level == Level::kError ||
+                        (context != nullptr && context->options().warnings_as_errors);
+  options.listings &= is_error && !std::exchange(listed_, listed_ || is_error);
+  diagnostic.SetSnapshot(TakeSnapshot(options));
+  for (const auto& [info, label] : fault.related) diagnostic.AddLocation(info, label);
+
+  std::vector<Trail> trails;
+  if (findings_.size() < kMaxExplained) {
+    for (const Culprit& culprit : fault.culprits) {
+      if (std::optional<Trail> trail = Follow(types_, at, culprit))
+        trails.push_back(*std::move(trail));
+    }
+    if (!trails.empty()) {
+      Note note = Describe(types_, trails);
+      diagnostic.AddNote(std::move(note.title), std::move(note.lines));
+    }
+    if (!at.node->operands.empty()) diagnostic.AddDiagram(InputDiagram(types_, at, trails));
+  }
+  if (!fault.help.empty()) diagnostic.AddHelp(fault.help);
+  if (options_.explain) options_.explain(diagnostic, at, trails);
+  return findings_.emplace_back(Finding{std::move(diagnostic)});
+}
+
+void Findings::AddFault(const Fault& fault, Value at, const Node* call) {
+  Finding*& finding = by_node_[std::pair(at.node, fault.message)];
+  if (finding == nullptr) {
+    finding = &Add(fault, at);
+    finding->nodes.insert(call);
+  } else if (call != nullptr) {
+    AddCaller(*finding, *call);
+  }
+  by_activation_[at.activation].push_back(finding);
+}
+
+void Findings::AddUnchecked(const Fault& fault, Value at) {
+  Finding*& finding = unchecked_[fault.message];
+  if (finding == nullptr) finding = &Add(fault, at);
+  finding->nodes.insert(at.node);
+}
+
+void Findings::AddCaller(Finding& finding, const Node& call) {
+  if (finding.nodes.size() > kMaxOtherCallers || !finding.nodes.insert(&call).second) return;
+  finding.diagnostic.AddLocation(
+      call.debug_info, absl::StrCat("the call ", call.label.empty() ? call.name : call.label,
+                                    " fails in the same way"));
+}
+
+void Findings::AddCaller(const Activation& activation, const Node& call) {
+  const auto found = by_activation_.find(&activation);
+  if (found == by_activation_.end()) return;
+  for (Finding* finding : found->second) AddCaller(*finding, call);
+}
+
+void Findings::Emit() {
+  for (const auto& [message, finding] : unchecked_) {
+    finding->diagnostic.AddNote(absl::StrCat(
+        Counted(finding->nodes.size(), "node"), " of this operator went unchecked",
+        untyped_.empty() ? ""
+                         : absl::StrCat(", and ", Counted(untyped_.size(), "other node"),
+                                        " in the model for want of operand types")));
+  }
+  for (Finding& finding : findings_) finding.diagnostic.Emit();
+}
+
+}  // namespace irtrace::ir

@@ -1,0 +1,64 @@
+// The faults of one analysis. Each is explained while its frames are open, and emitted at the end,
+// when all the calls that share it are known.
+
+#ifndef IRTRACE_IR_FINDINGS_H_
+#define IRTRACE_IR_FINDINGS_H_
+
+#include <cstddef>
+#include <deque>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "absl/container/flat_hash_map.h"
+#include "absl/container/flat_hash_set.h"
+#include "irtrace/diag/diagnostic.h"
+#include "irtrace/ir/activation.h"
+#include "irtrace/ir/analyzer.h"
+
+namespace irtrace::ir {
+
+class Findings {
+ public:
+  // Later faults get their message and stack, but are not traced back.
+  static constexpr size_t kMaxExplained = 100;
+
+  Findings(const TypePool& types, const AnalysisOptions& options)
+      : types_(types), options_(options) {}
+
+  // `call` is the node that entered the activation, or null.
+  void AddFault(const Fault& fault, Value at, const Node* call);
+
+  // One warning for each operator name.
+  void AddUnchecked(const Fault& fault, Value at);
+
+  // A node whose operands have no types, because they come from an unchecked one.
+  void AddUntyped(const Node& node) { untyped_.insert(&node); }
+
+  // Another call has the same key as `activation`, and so the same faults.
+  void AddCaller(const Activation& activation, const Node& call);
+
+  void Emit();
+
+ private:
+  struct Finding {
+    Diagnostic diagnostic;
+    absl::flat_hash_set<const Node*> nodes;
+  };
+
+  Finding& Add(const Fault& fault, Value at);
+  static void AddCaller(Finding& finding, const Node& call);
+
+  const TypePool& types_;
+  const AnalysisOptions& options_;
+  std::deque<Finding> findings_;
+  bool listed_ = false;
+  absl::flat_hash_map<std::pair<const Node*, std::string>, Finding*> by_node_;
+  absl::flat_hash_map<const Activation*, std::vector<Finding*>> by_activation_;
+  absl::flat_hash_map<std::string, Finding*> unchecked_;
+  absl::flat_hash_set<const Node*> untyped_;
+};
+
+}  // namespace irtrace::ir
+
+#endif  // IRTRACE_IR_FINDINGS_H_

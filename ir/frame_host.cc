@@ -1,0 +1,63 @@
+#include "irtrace/ir/frame_host.h"
+
+#include <algorithm>
+#include <vector>
+
+#include "irtrace/ir/text/reproducer.h"
+
+namespace irtrace::ir {
+namespace {
+
+// Short integer tensors are mostly shapes and axes, which a reader needs to see.
+constexpr size_t kMaxValuesShown = 8;
+
+}  // namespace
+
+FrameHost::FrameHost(Module& module, const Analysis& analysis)
+    : module_(module), analysis_(analysis) {}
+
+FrameHost::~FrameHost() = default;
+
+void FrameHost::Describe(const EvalFrame& frame, FrameDescription& out) const {
+  const Activation& activation = *frame.activation<Activation>();
+  std::span<Node* const> values = activation.graph->parameters;
+  out.name = activation.graph->name;
+  if (frame.kind() == FrameKind::kNode) {
+    const Node& node = *frame.subject<Node>();
+    out.name = node.label;
+    out.op = OperatorName(node);
+    values = node.operands.subspan(DirectCallee(node) != nullptr ? 1 : 0);
+  }
+  for (const Node* value : values) {
+    const Type* type = activation.TypeOf(value);
+    const bool is_graph = value != nullptr && value->kind == NodeKind::kGraph;
+    out.parameters.emplace_back(value != nullptr ? value->name : "");
+    out.types.push_back(type != nullptr ? ToString(module_.types(), *type,
+                                                   IsFloat(type->dtype) ? 0 : kMaxValuesShown)
+                        : is_graph      ? "graph"
+                                        : "none");
+  }
+}
+
+void FrameHost::List(const EvalFrame& graph, const ListingRequest& request, Listing& out) const {
+  const Activation& activation = *graph.activation<Activation>();
+  if (activation.caller == nullptr) {
+    std::vector<Value> stack;
+    for (const EvalFrame* frame = InnermostFrame(); frame != nullptr; frame = frame->outer()) {
+      if (frame->host() == this && frame->kind() == FrameKind::kNode) {
+        stack.push_back({frame->subject<Node>(), frame->activation<Activation>()});
+      }
+    }
+    std::ranges::reverse(stack);
+    reproducer_ =
+        std::make_unique<Reproducer>(module_, analysis_, std::move(stack), request.max_nodes);
+  }
+  if (reproducer_ != nullptr) reproducer_->List(activation, out);
+}
+
+void SignatureHost::Describe(const EvalFrame& frame, FrameDescription& out) const {
+  out.name = "a function known by its signature";
+  out.signature = ToString(types_, *frame.subject<Type>());
+}
+
+}  // namespace irtrace::ir

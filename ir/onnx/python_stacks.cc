@@ -1,0 +1,137 @@
+#include "irtrace/ir/onnx/python_stacks.h"
+
+#include <algorithm>
+#include <string>
+#include <utility>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
+#include "absl/strings/str_replace.h"
+#include "absl/strings/str_split.h"
+#include "re2/re2.h"
+
+namespace irtrace::onnx {
+namespace {
+
+// Paths are bytes, and need not be UTF-8.
+constexpr LazyRE2 kTracebackLine = {R"re(File "(.+)", line (\d+)(?:, in (.+))?)re", RE2::Latin1};
+constexpr LazyRE2 kTracedLine = {R"((.+)\((\d+)\): (\S+))", RE2::Latin1};
+constexpr LazyRE2 kMarkLine = {R"(( *)(~+)(?:\.\.\.)? +<--- HERE\s*)", RE2::Latin1};
+constexpr LazyRE2 kDefLine = {R"(^\s*def (\w+))", RE2::Latin1};
+constexpr LazyRE2 kLibraryPath = {
+    R"((^|/)(site-packages|dist-packages|lib/python[\d.]+|torch/(nn|autograd|_\w+))/)",
+    RE2::Latin1};
+
+}  // namespace
+
+PythonStacks::Line PythonStacks::Classify(std::string_view path, uint32_t line,
+                                          std::string_view function) {
+  const std::string slashed = absl::StrReplaceAll(path, {{"\\", "/"}});
+  if (slashed.ends_with("/torch/jit/_trace.py") || absl::StrContains(slashed, "/torch/onnx/")) {
+    return {Role::kExporter};
+  }
+  if (slashed.ends_with("/torch/nn/modules/module.py") || slashed.starts_with("<eval_with_key>") ||
+      slashed.starts_with("<frozen ") || slashed == "<string>") {
+    return {Role::kMachinery};
+  }
+  const SourceId id = traces_.AddSource(path);
+  if (id == SourceId::kUnknown) return {Role::kMachinery};
+  if (RE2::PartialMatch(slashed, *kLibraryPath)) traces_.source(id)->MarkAsLibrary();
+  return {Role::kFrame, {Location(id, {line}), function}};
+}
+
+PythonStacks::Line& PythonStacks::TracebackLine(std::string_view text) {
+  const auto [entry, is_new] = traceback_lines_.try_emplace(text);
+  std::string_view path;
+  std::string_view function;
+  uint32_t line = 0;
+  if (is_new && RE2::FullMatch(text, *kTracebackLine, &path, &line, &function)) {
+    entry->second = Classify(path, line, function);
+  }
+  return entry->second;
+}
+
+const PythonStacks::Line& PythonStacks::TracedLine(std::string_view text) {
+  const auto [entry, is_new] = traced_lines_.try_emplace(text);
+  std::string_view path;
+  std::string_view function;
+  uint32_t line = 0;
+  if (is_new && RE2::FullMatch(text, *kTracedLine, &path, &line, &function)) {
+    entry->second = Classify(path, line, function);
+  }
+  return entry->second;
+}
+
+PythonStack PythonStacks::ParseTraceback(std::string_view text) {
+  PythonStack stack;
+  Line* previous = nullptr;
+  for (std::string_view line : absl::StrSplit(text, '\n')) {
+    line = absl::StripAsciiWhitespace(line);
+    if (line.starts_with("File \"")) {
+      previous = &TracebackLine(line);
+      if (previous->role == Role::kExporter) stack.clear();
+      if (previous->role == Role::kFrame) stack.push_back(previous->frame);
+      continue;
+    }
+    if (previous != nullptr && previous->role == Role::kFrame && !line.empty() &&
+        !line.starts_with("[Previous line") && !std::exchange(previous->quoted, true)) {
+      const Location& at = previous->frame.location;
+      traces_.source(at.file())->RecordLine(at.begin().line, line);
+    }
+    previous = nullptr;
+  }
+  return stack;
+}
+
+PythonStack PythonStacks::ParseTraced(std::string_view text) {
+  PythonStack stack;
+  for (const std::string_view each : absl::StrSplit(text, '\n')) {
+    const Line& line = TracedLine(absl::StripTrailingAsciiWhitespace(each));
+    if (line.role == Role::kExporter) break;
+    if (line.role == Role::kFrame) stack.push_back(line.frame);
+  }
+  std::ranges::reverse(stack);
+  return stack;
+}
+
+PythonStack PythonStacks::ParseScripted(std::string_view text) {
+  const std::vector<std::string_view> lines = absl::StrSplit(text, '\n');
+  const Line& head = TracebackLine(absl::StripAsciiWhitespace(lines[0]));
+  if (head.role != Role::kFrame) return {};
+  PythonFrame frame = head.frame;
+  for (size_t i = 1; i < lines.size(); ++i) {
+    std::string_view indent;
+    std::string_view mark;
+    if (i < 2 || !RE2::FullMatch(lines[i], *kMarkLine, &indent, &mark)) {
+      RE2::PartialMatch(lines[i], *kDefLine, &frame.function);
+      continue;
+    }
+    const SourceId file = frame.location.file();
+    const uint32_t line = frame.location.begin().line;
+    traces_.source(file)->RecordLine(line, absl::StripAsciiWhitespace(lines[i - 1]));
+    const auto begin = static_cast<uint32_t>(indent.size() + 1);
+    frame.location =
+        Location(file, {line, begin}, {line, begin + static_cast<uint32_t>(mark.size())});
+    break;
+  }
+  return {frame};
+}
+
+const PythonStack& PythonStacks::Parse(const NodeMetadata& metadata) {
+  const std::string_view text =
+      metadata.stack_trace.empty() ? metadata.doc_string : metadata.stack_trace;
+  const auto [entry, is_new] = stacks_.try_emplace(text);
+  PythonStack& stack = entry->second;
+  if (!is_new) return stack;
+  if (absl::StrContains(text, "<--- HERE")) {
+    stack = ParseScripted(text);
+  } else if (absl::StrContains(text, "File \"")) {
+    stack = ParseTraceback(text);
+  } else {
+    stack = ParseTraced(text);
+  }
+  if (stack.size() > kMaxFrames) stack.erase(stack.begin(), stack.end() - kMaxFrames);
+  return stack;
+}
+
+}  // namespace irtrace::onnx

@@ -1,0 +1,127 @@
+#include "irtrace/ir/onnx/refine.h"
+
+#include <algorithm>
+#include <array>
+
+#include "irtrace/ir/onnx/checks/checker.h"
+#include "irtrace/ir/onnx/operator_table.h"
+
+namespace irtrace::onnx {
+namespace {
+
+using ir::Dim;
+using ir::kUnknownDim;
+using ir::Scalar;
+
+std::optional<Ints> LikeInput(const OpView& op) {
+  if (op.Rank(0) < 0) return std::nullopt;
+  return Ints(op.At(0).dims.begin(), op.At(0).dims.end());
+}
+
+// The axes that are not cut keep their sizes, whatever the bounds are.
+std::optional<Ints> Slice(const OpView& op) {
+  std::optional<Ints> dims = LikeInput(op);
+  if (!dims || !op.Has(3) || !op.Values(3)) return std::nullopt;
+  for (const int64_t axis : *op.Values(3))
+    (*dims)[NormalAxis(axis, op.Rank(0)).value_or(0)] = kUnknownDim;
+  return dims;
+}
+
+std::optional<Ints> Range(const OpView& op) {
+  const auto is = [&](size_t i, Scalar value) {
+    return op.At(i).values.size() == 1 && op.At(i).values[0] == value;
+  };
+  const auto limit = op.At(1).values;
+  if (!is(0, Scalar::Int(0)) || !is(2, Scalar::Int(1)) || limit.size() != 1 || !limit[0].symbolic())
+    return std::nullopt;
+  return Ints{limit[0].as_dim()};
+}
+
+// A -1 is known once the symbols on both sides cancel.
+std::optional<Ints> Reshape(const OpView& op) {
+  if (op.Rank(0) < 0 || !op.At(1).has_values) return std::nullopt;
+  Ints left = *LikeInput(op);
+  Ints dims;
+  std::optional<size_t> inferred;
+  Dim divisor = 1;
+  for (const Scalar size : op.At(1).values) {
+    const bool copies = size == Scalar::Int(0) && op.Int("allowzero", 0) == 0;
+    const Dim dim = copies         ? op.Dim(0, std::ssize(dims))
+                    : size.known() ? size.as_int()
+                                   : size.as_dim();
+    if (size == Scalar::Int(-1)) {
+      inferred = dims.size();
+    } else if (const auto same = std::ranges::find(left, dim);
+               same != left.end() && dim != 0 && (copies || dim != kUnknownDim)) {
+      left.erase(same);
+    } else {
+      divisor = Times(divisor, dim);
+    }
+    dims.push_back(dim);
+  }
+  if (!inferred || divisor <= 0) return dims;
+  const auto symbols = std::ranges::partition(left, [](Dim dim) { return dim >= 0; });
+  const std::optional<int64_t> known =
+      ir::Product(std::span(left).first(left.size() - symbols.size()));
+  if (known && symbols.empty()) dims[*inferred] = *known / divisor;
+  if (known == divisor && symbols.size() == 1) dims[*inferred] = symbols[0];
+  return dims;
+}
+
+// With keepdims, an axis of size 1 is 1 whether or not it is reduced.
+std::optional<Ints> Reduce(const OpView& op) {
+  std::optional<Ints> dims = LikeInput(op);
+  if (!dims) return dims;
+  const bool all = op.Dim(1, 0) == op.Rank(0);
+  if (op.Int("keepdims", 1) == 0) {
+    if (op.Dim(1, 0) <= 0 || op.Dim(1, 0) > op.Rank(0)) return std::nullopt;
+    return Ints(op.Rank(0) - op.Dim(1, 0), kUnknownDim);
+  }
+  for (Dim& dim : *dims) dim = all || dim == 1 ? 1 : kUnknownDim;
+  return dims;
+}
+
+// Each label of the result has the size that its operands broadcast to.
+std::optional<Ints> Einsum(const OpView& op) {
+  std::string equation(op.String("equation", ""));
+  std::erase(equation, ' ');
+  const size_t arrow = equation.find("->");
+  if (arrow == std::string::npos || equation.find('.') != std::string::npos) return std::nullopt;
+  Ints dims;
+  for (const char label : equation.substr(arrow + 2)) {
+    Dim& dim = dims.emplace_back(1);
+    size_t operand = 0;
+    int64_t axis = 0;
+    for (const char c : equation.substr(0, arrow)) {
+      if (c == label && (dim == 1 || op.Dim(operand, axis) > 1)) dim = op.Dim(operand, axis);
+      if (c == ',') ++operand;
+      axis = c == ',' ? 0 : axis + 1;
+    }
+  }
+  return dims;
+}
+
+struct Row {
+  std::string_view operators;
+  Refiner refine;
+};
+
+constexpr std::array kRows = std::to_array<Row>({
+    {"GroupNormalization MeanVarianceNormalization", LikeInput},
+    {"Slice", Slice},
+    {"Range", Range},
+    {"Reshape", Reshape},
+    {"ReduceL1 ReduceL2 ReduceLogSum ReduceLogSumExp ReduceMax ReduceMean ReduceMin ReduceProd "
+     "ReduceSum ReduceSumSquare",
+     Reduce},
+    {"Einsum", Einsum},
+});
+
+}  // namespace
+
+Refiner FindRefiner(std::string_view op) {
+  const Row* row = FindRow(kRows, op);
+  return row != nullptr ? row->refine : nullptr;
+}
+
+}  // namespace irtrace::onnx

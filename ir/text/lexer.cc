@@ -1,0 +1,182 @@
+#include "irtrace/ir/text/lexer.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/numbers.h"
+#include "absl/strings/str_cat.h"
+#include "irtrace/ir/spelling.h"
+#include "irtrace/trace/text.h"
+
+namespace irtrace::ir {
+namespace {
+
+constexpr size_t kNoToken = 0;
+
+size_t NameLength(std::string_view text) {
+  return std::ranges::find_if_not(text, IsNameCharacter) - text.begin();
+}
+
+// kNoToken if the string does not end on its line, or has a bad escape.
+size_t StringLength(std::string_view text) {
+  for (size_t i = 1; i < text.size() && text[i] != '\n'; ++i) {
+    if (text[i] == '"') return i + 1;
+    if (text[i] != '\\') continue;
+    const std::string_view escape = text.substr(++i, 3);
+    const bool is_hex = escape.size() == 3 && escape[0] == 'x' && absl::ascii_isxdigit(escape[1]) &&
+                        absl::ascii_isxdigit(escape[2]);
+    if (!is_hex && !escape.starts_with('"') && !escape.starts_with('\\')) break;
+  }
+  return kNoToken;
+}
+
+std::pair<TokenKind, size_t> NumberAt(std::string_view text) {
+  size_t length = 1;
+  while (length < text.size() &&
+         (IsNameCharacter(text[length]) ||
+          ((text[length] == '-' || text[length] == '+') && text[length - 1] == 'e'))) {
+    ++length;
+  }
+  const bool is_integer =
+      text.substr(0, length).find_first_not_of("-0123456789") == std::string_view::npos;
+  return {is_integer ? TokenKind::kInteger : TokenKind::kFloat, length};
+}
+
+std::pair<TokenKind, size_t> TokenAt(std::string_view text) {
+  const char c = text[0];
+  if (c == '\n') return {TokenKind::kNewline, 1};
+  if (c == '"') return {TokenKind::kString, StringLength(text)};
+  if (text.starts_with("::") || text.starts_with("->")) return {TokenKind::kMark, 2};
+  if (c == '-' || absl::ascii_isdigit(c)) return NumberAt(text);
+  if (c == '%' || c == '@' || c == '$') {
+    const std::string_view name = text.substr(1);
+    const size_t length = name.starts_with('"') ? StringLength(name) : NameLength(name);
+    return {c == '%'   ? TokenKind::kNode
+            : c == '@' ? TokenKind::kGraph
+                       : TokenKind::kReference,
+            length == 0 ? kNoToken : length + 1};
+  }
+  if (const std::string_view word = text.substr(0, NameLength(text)); !word.empty()) {
+    return {word == "inf" || word == "nan" ? TokenKind::kFloat : TokenKind::kWord, word.size()};
+  }
+  return {TokenKind::kMark,
+          std::string_view("()[]{}<>,=:?*!#").find(c) != std::string_view::npos ? 1 : kNoToken};
+}
+
+}  // namespace
+
+std::string Token::value() const {
+  std::string_view rest = text;
+  if (kind >= TokenKind::kNode && kind <= TokenKind::kReference) rest.remove_prefix(1);
+  if (!rest.starts_with('"')) return std::string(rest);
+  std::string bytes;
+  for (size_t i = 1; i + 1 < rest.size(); ++i) {
+    if (rest[i] == '\\' && rest[++i] == 'x') {
+      uint32_t byte = 0;
+      if (absl::SimpleHexAtoi(rest.substr(i + 1, 2), &byte)) bytes += static_cast<char>(byte);
+      i += 2;
+    } else {
+      bytes += rest[i];
+    }
+  }
+  return bytes;
+}
+
+Tokens::Tokens(std::string_view text) {
+  LineColumn at = {1, 1};
+  size_t open_brackets = 0;
+  while (!text.empty() && !error_) {
+    size_t length = 1;
+    if (text.starts_with("//")) {
+      length = std::min(text.find('\n'), text.size());
+    } else if (text[0] == '\n' || !absl::ascii_isspace(text[0])) {
+      const auto [kind, size] = TokenAt(text);
+      const Token token{kind, text.substr(0, length = std::max<size_t>(size, 1)), at};
+      if (size == kNoToken) {
+        Fail(token, text[0] == '\0'
+                        ? "the file holds NUL bytes, so it is binary or UTF-16; text must be UTF-8"
+                    : kind == TokenKind::kMark
+                        ? absl::StrCat("'", token.text, "' cannot start a token")
+                        : "a name is missing, or a string has a bad escape or no end");
+      }
+      if (token.text == "(" || token.text == "[") ++open_brackets;
+      if ((token.text == ")" || token.text == "]") && open_brackets > 0) --open_brackets;
+      if (kind != TokenKind::kNewline || open_brackets == 0) tokens_.push_back(token);
+    }
+    at = text[0] == '\n' ? LineColumn{at.line + 1, 1}
+                         : LineColumn{at.line, at.column + static_cast<uint32_t>(length)};
+    text.remove_prefix(length);
+  }
+  tokens_.push_back({TokenKind::kEnd, "", at});
+}
+
+void Tokens::Fail(const Token& at, std::string message) {
+  if (!error_)
+    error_ = SyntaxError{std::move(message), at.begin,
+                         at.kind == TokenKind::kNewline ? at.begin : at.end()};
+}
+
+void Tokens::Expected(std::string_view what) {
+  const std::string found = Is(TokenKind::kEnd) ? "the end of the file"
+                            : Is(TokenKind::kNewline)
+                                ? "the end of the line"
+                                : absl::StrCat("'", Abbreviated(Peek().text, 40), "'");
+  Fail(Peek(), absl::StrCat("expected ", what, ", but found ", found));
+}
+
+const Token& Tokens::Peek(size_t ahead) const {
+  return error_ || position_ + ahead >= tokens_.size() ? tokens_.back()
+                                                       : tokens_[position_ + ahead];
+}
+
+const Token& Tokens::Next() {
+  const Token& token = Peek();
+  if (token.kind != TokenKind::kEnd) ++position_;
+  return token;
+}
+
+bool Tokens::Take(std::string_view text) {
+  if (!Is(text)) return false;
+  Next();
+  return true;
+}
+
+void Tokens::Expect(std::string_view text) {
+  if (!Take(text)) Expected(absl::StrCat("'", text, "'"));
+}
+
+std::string Tokens::Name(std::string_view what) {
+  if (!Is(TokenKind::kWord) && !Is(TokenKind::kString)) Expected(what);
+  return Next().value();
+}
+
+int64_t Tokens::Integer(std::string_view what, int64_t least, int64_t most) {
+  int64_t value = 0;
+  if (!Is(TokenKind::kInteger) || !absl::SimpleAtoi(Peek().text, &value) || value < least ||
+      value > most) {
+    Expected(what);
+    return std::clamp<int64_t>(0, least, std::max(least, most));
+  }
+  Next();
+  return value;
+}
+
+double Tokens::Number() {
+  double value = 0;
+  if (Is(TokenKind::kString) || !absl::SimpleAtod(Peek().text, &value)) Expected("a number");
+  Next();
+  return value;
+}
+
+void Tokens::EndLine() {
+  if (!Is(TokenKind::kNewline) && !Is(TokenKind::kEnd)) Expected("the end of the line");
+  while (Is(TokenKind::kNewline)) Next();
+}
+
+void Tokens::SkipLine() {
+  while (!Is(TokenKind::kNewline) && !Is(TokenKind::kEnd)) Next();
+  EndLine();
+}
+
+}  // namespace irtrace::ir

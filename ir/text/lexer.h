@@ -1,0 +1,96 @@
+// Splits the text form into tokens, and reads them one by one.
+
+#ifndef IRTRACE_IR_TEXT_LEXER_H_
+#define IRTRACE_IR_TEXT_LEXER_H_
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "irtrace/trace/location.h"
+
+namespace irtrace::ir {
+
+enum class TokenKind : uint8_t {
+  kEnd,
+  kNewline,
+  kWord,
+  kString,
+  kInteger,
+  kFloat,
+  kNode,
+  kGraph,
+  kReference,
+  kMark
+};
+
+struct Token {
+  TokenKind kind = TokenKind::kEnd;
+  // As it stands in the file.
+  std::string_view text;
+  LineColumn begin;
+
+  LineColumn end() const { return {begin.line, begin.column + static_cast<uint32_t>(text.size())}; }
+  // A word, or a name without its sigil, with quotes and escapes resolved.
+  std::string value() const;
+};
+
+struct SyntaxError {
+  std::string message;
+  LineColumn begin;
+  LineColumn end;
+};
+
+// Only the first error is kept. After it every token is kEnd, so loops end by themselves.
+class Tokens {
+ public:
+  // Line breaks within round or square brackets do not count.
+  explicit Tokens(std::string_view text);
+
+  const std::optional<SyntaxError>& error() const { return error_; }
+  void Fail(const Token& at, std::string message);
+  // "expected <what>, but found ..."
+  void Expected(std::string_view what);
+
+  size_t position() const { return position_; }
+  void Seek(size_t position) { position_ = position; }
+
+  const Token& Peek(size_t ahead = 0) const;
+  const Token& Previous() const { return tokens_[position_ > 0 ? position_ - 1 : 0]; }
+  const Token& Next();
+  bool Is(TokenKind kind) const { return Peek().kind == kind; }
+  // For a mark or a keyword.
+  bool Is(std::string_view text) const { return Peek().text == text; }
+  bool Take(std::string_view text);
+  void Expect(std::string_view text);
+
+  // A word or a quoted string.
+  std::string Name(std::string_view what);
+  int64_t Integer(std::string_view what, int64_t least = INT64_MIN, int64_t most = INT64_MAX);
+  double Number();
+
+  void EndLine();
+  void SkipLine();
+
+  // Calls item() for each item of a list that ends with `close`, whose opening has been read.
+  template <typename Item>
+  void List(std::string_view close, Item item) {
+    if (Take(close)) return;
+    do {
+      item();
+    } while (Take(","));
+    Expect(close);
+  }
+
+ private:
+  std::vector<Token> tokens_;
+  size_t position_ = 0;
+  std::optional<SyntaxError> error_;
+};
+
+}  // namespace irtrace::ir
+
+#endif  // IRTRACE_IR_TEXT_LEXER_H_

@@ -1,0 +1,45 @@
+// Traces a size, a value or an element type back to the input, weight or constant that it came
+// from.
+
+#ifndef IRTRACE_IR_TRAIL_H_
+#define IRTRACE_IR_TRAIL_H_
+
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "irtrace/diag/report.h"
+#include "irtrace/ir/activation.h"
+#include "irtrace/ir/operator.h"
+
+namespace irtrace::ir {
+
+struct Trail {
+  struct Step {
+    Value value;
+    // Which fact about the value. `operand` is unused.
+    Culprit fact;
+  };
+
+  // The failing node's operand, as that node names it.
+  const Node* operand = nullptr;
+  // From that operand back to where the fact begins. Never empty.
+  std::vector<Step> steps;
+
+  const Step& origin() const { return steps.back(); }
+};
+
+// Empty if the operand has no such fact.
+std::optional<Trail> Follow(const TypePool& types, Value failed, const Culprit& culprit);
+
+// One line for each trail, with the nodes that changed its fact:
+//
+//   input x has 30 on axis 2 -> MaxPool (model.py:29) 15 -> axis 2 of relu_1
+Note Describe(const TypePool& types, std::span<const Trail> trails);
+
+// Whether a constant looks like a learned value: it is large, or is named like a module's.
+bool IsWeight(const Node& node);
+
+}  // namespace irtrace::ir
+
+#endif  // IRTRACE_IR_TRAIL_H_

@@ -1,0 +1,228 @@
+#include <algorithm>
+#include <cstdint>
+#include <map>
+#include <ostream>
+#include <thread>
+#include <utility>
+
+#include "CLI/CLI.hpp"
+#include "absl/strings/str_cat.h"
+#include "irtrace/tools/cli/commands.h"
+#include "irtrace/tools/symbolize/symbolize.h"
+
+namespace irtrace::cli {
+namespace {
+
+constexpr const char* kModelHelp = "An .onnx, .onnxtxt or .ir file";
+
+// An option that may be given many times, with one value each time.
+template <typename Add>
+CLI::Option* Repeated(CLI::App& command, const std::string& name, const std::string& type,
+                      const std::string& help, Add add) {
+  return command
+      .add_option_function<std::vector<std::string>>(
+          name,
+          [add](const std::vector<std::string>& values) { std::ranges::for_each(values, add); },
+          help)
+      ->allow_extra_args(false)
+      ->type_name(type);
+}
+
+void AddPathMap(CLI::App& command, std::vector<PathPrefix>& path_map) {
+  Repeated(command, "--path-map", "FROM=TO", "Look under TO for source files that were under FROM",
+           [&path_map](const std::string& value) {
+             const size_t equals = value.find('=');
+             if (equals == std::string::npos)
+               throw CLI::ValidationError("--path-map",
+                                          "'" + value + "' is not of the form FROM=TO");
+             path_map.push_back({value.substr(0, equals), value.substr(equals + 1)});
+           });
+}
+
+void AddCompileOptions(CLI::App& command, CompileOptions& options) {
+  Repeated(command, "--input-shape", "NAME=D,D,...",
+           "Give an input this shape, such as x=1,3,224,224. A dim may also be a name or ?",
+           [&options](const std::string& value) {
+             absl::StatusOr<ir::InputShape> shape = ir::ParseInputShape(value);
+             if (!shape.ok())
+               throw CLI::ValidationError("--input-shape", std::string(shape.status().message()));
+             if (std::ranges::count(options.input_shapes, shape->name, &ir::InputShape::name) > 0) {
+               throw CLI::ValidationError("--input-shape", "'" + shape->name + "' is given twice");
+             }
+             options.input_shapes.push_back(*std::move(shape));
+           });
+  std::string names;
+  for (const ir::Pass& pass : ir::AllPasses())
+    absl::StrAppend(&names, names.empty() ? "" : ", ", pass.name);
+  Repeated(command, "--passes", "PASS,...", "Run these passes first: " + names,
+           [&options, names](const std::string& name) {
+             const ir::Pass* pass = ir::FindPass(name);
+             if (pass == nullptr)
+               throw CLI::ValidationError(
+                   "--passes", "there is no pass '" + name + "'; the passes are " + names);
+             options.passes.push_back(*pass);
+           })
+      ->delimiter(',');
+  AddPathMap(command, options.path_map);
+}
+
+void AddCheckOptions(CLI::App& command, CheckOptions& options) {
+  ContextOptions& context = options.compile.context;
+  command.add_option("MODEL", options.models, kModelHelp)->required()->type_name("");
+  AddCompileOptions(command, options.compile);
+  command
+      .add_option("--sarif", options.sarif,
+                  "Also write the results as SARIF; a name in .gz is compressed")
+      ->type_name("FILE");
+  command
+      .add_option("--source-root", context.source_root,
+                  "The folder that SARIF paths are relative to")
+      ->type_name("DIR");
+  command.add_flag("--show-outputs", options.show_outputs,
+                   "Print the type of each output, as NAME: f32[1,N,?]");
+  CLI::Option* folder =
+      command
+          .add_option("--dump-dir", context.dump.directory,
+                      "Where a failure leaves analyze_fail.{ir,html,sarif,pb}; the default is "
+                      "$IRTRACE_DUMP_DIR, or else a private temporary folder")
+          ->type_name("DIR");
+  command
+      .add_flag_callback(
+          "--no-dump", [&context] { context.dump.enabled = false; }, "Leave no dump")
+      ->excludes(folder);
+  command.add_flag_callback(
+      "--full-dump", [&context] { context.snapshot.max_listed_nodes = SIZE_MAX; },
+      "List every node in the dump, however large the model");
+  command.add_flag("--all-frames", options.all_frames, "Show library frames too");
+  command.add_flag("--warnings-as-errors", context.warnings_as_errors, "Fail on warnings too");
+  options.jobs = std::max(1U, std::thread::hardware_concurrency());
+  command
+      .add_option("-j,--jobs", options.jobs,
+                  "Check this many models at once; the output is the same for any number")
+      ->check(CLI::Range(1, 1024))
+      ->type_name("N");
+  command.footer(
+      "Exit code: 0 if there is no error, 1 if there are errors, 2 for bad usage or an unreadable "
+      "input.");
+}
+
+void AddSymbolizeOptions(CLI::App& command, SymbolizeOptions& options) {
+  const auto append_to = [](std::vector<std::string>& list) {
+    return [&list](const std::string& value) { list.push_back(value); };
+  };
+  command.add_option("TABLE", options.table, "A file that `irtrace table` or a TableBuilder wrote")
+      ->required()
+      ->type_name("");
+  command
+      .add_option("QUERY", options.queries,
+                  "A handle, nested handles as 7,3 (innermost first), or a node's name")
+      ->type_name("");
+  Repeated(command, "--name", "NAME", "A node's name, even if it looks like a handle",
+           append_to(options.names));
+  Repeated(command, "--at", "FILE[:LINE]", "The handles that came from this place",
+           append_to(options.at));
+  Repeated(command, "--module", "PATH", "The handles that came from this module",
+           append_to(options.modules));
+  command.add_flag("--json", options.json, "Print one JSON object for each answer");
+  command
+      .add_option("--top-type", options.top_type, "The type of the top module, for the hierarchy")
+      ->type_name("TYPE");
+  command.add_option("--title", options.title, "The traceback's title")
+      ->type_name("TITLE")
+      ->capture_default_str();
+  AddPathMap(command, options.path_map);
+  command.footer(
+      "With nothing to look up, it copies stdin and adds the source of each handle or node that is "
+      "mentioned.");
+}
+
+}  // namespace
+
+int Main(std::vector<std::string> arguments, const Console& console) {
+  CLI::App app("Finds the faults of a model without running it, and shows the Python line of each.",
+               "irtrace");
+  app.set_version_flag("--version", absl::StrCat("irtrace ", kVersion));
+  app.require_subcommand(0, 1);
+  app.footer(
+      "`irtrace COMMAND --help` lists a command's options. To begin:\nirtrace check model.onnx "
+      "--input-shape x=1,3,224,224");
+  int exit_code = kExitOk;
+  const auto add = [&](const std::string& name, const std::string& help, auto run) -> CLI::App& {
+    return *app.add_subcommand(name, help)->footer("")->callback([&exit_code, run] {
+      exit_code = run();
+    });
+  };
+
+  CheckOptions check;
+  AddCheckOptions(add("check", "Check the types, shapes and structure of models",
+                      [&] { return Check(check, console); }),
+                  check);
+
+  std::vector<std::string> paths;
+  std::string format = "text";
+  bool all_frames = false;
+  const std::map<std::string, Format> formats = {{"text", Format::kText},
+                                                 {"markdown", Format::kMarkdown},
+                                                 {"sarif", Format::kSarif},
+                                                 {"html", Format::kHtml}};
+  CLI::App& explain =
+      add("explain", "Show stored reports again, with equal failures of many ranks as one",
+          [&] { return Explain(paths, formats.at(format), all_frames, console); });
+  explain.add_option("PATH", paths, "A dump, or a folder with dumps under it")
+      ->required()
+      ->type_name("");
+  explain.add_option("--format", format, "The form of the output")
+      ->check(CLI::IsMember(formats))
+      ->type_name("");
+  explain.add_flag("--all-frames", all_frames, "Show library frames too");
+
+  std::string model;
+  CompileOptions compile{.context = {.dump = {.enabled = false}}};
+  CLI::App& print = add("print", "Print a model as typed IR, with the origin of each node",
+                        [&] { return Print(model, compile, console); });
+  print.add_option("MODEL", model, kModelHelp)->required()->type_name("");
+  AddCompileOptions(print, compile);
+
+  std::string rule;
+  bool markdown = false;
+  CLI::App& rules = add("rules", "List the rules, or explain one with an example and its fix",
+                        [&] { return Rules(rule, markdown, console); });
+  rules.add_option("ID", rule, "A rule's id or name")->type_name("");
+  rules.add_flag("--markdown", markdown, "Write Markdown");
+
+  WriteTableOptions table_options{.compile = compile};
+  CLI::App& table = add("table", "Write a debug table, which maps node names and handles to source",
+                        [&] { return WriteTable(table_options, console); });
+  table.add_option("MODEL", table_options.model, kModelHelp)->required()->type_name("");
+  table.add_option("-o,--output", table_options.output, "The table's file")
+      ->required()
+      ->type_name("FILE");
+  table.add_flag("--embed-source", table_options.embed_source,
+                 "Put the source text into the table, and not only its hash");
+  AddCompileOptions(table, table_options.compile);
+
+  SymbolizeOptions symbolize;
+  AddSymbolizeOptions(
+      add("symbolize", "Look handles and node names up in a debug table",
+          [&] { return RunSymbolize(symbolize, console.in, console.out, console.err); }),
+      symbolize);
+
+  try {
+    std::ranges::reverse(arguments);
+    app.parse(arguments);
+  } catch (const CLI::Success& request) {
+    app.exit(request, console.out, console.err);
+    return kExitOk;
+  } catch (const CLI::Error& error) {
+    return console.Refuse(absl::StrCat(error.what(), " (see --help)"));
+  }
+  if (app.get_subcommands().empty()) {
+    console.err << app.help();
+    return kExitUnusable;
+  }
+  return console.out.flush() || exit_code == kExitUnusable
+             ? exit_code
+             : console.Refuse("cannot write the output");
+}
+
+}  // namespace irtrace::cli

@@ -1,0 +1,51 @@
+// The subcommands of `irtrace`, apart from their command line. Each returns the exit code.
+
+#ifndef IRTRACE_TOOLS_CLI_COMMANDS_H_
+#define IRTRACE_TOOLS_CLI_COMMANDS_H_
+
+#include <cstddef>
+#include <string>
+#include <vector>
+
+#include "irtrace/diag/rule.h"
+#include "irtrace/tools/cli/compilation.h"
+#include "irtrace/tools/cli/console.h"
+
+namespace irtrace::cli {
+
+struct CheckOptions {
+  std::vector<std::string> models;
+  CompileOptions compile;
+  std::string sarif;
+  bool show_outputs = false;
+  bool all_frames = false;
+  size_t jobs = 1;
+};
+int Check(const CheckOptions& options, const Console& console);
+
+int Print(const std::string& model, const CompileOptions& options, const Console& console);
+
+struct WriteTableOptions {
+  std::string model;
+  std::string output;
+  CompileOptions compile;
+  bool embed_source = false;
+};
+int WriteTable(const WriteTableOptions& options, const Console& console);
+
+enum class Format : uint8_t { kText, kMarkdown, kSarif, kHtml };
+int Explain(const std::vector<std::string>& paths, Format format, bool all_frames,
+            const Console& console);
+
+// Every rule that the tools can report.
+RuleSet AllRules();
+
+// Lists the rules, explains one, or with `markdown` writes the whole reference.
+int Rules(const std::string& id, bool markdown, const Console& console);
+
+// Parses a command line, without the program's name, and runs it.
+int Main(std::vector<std::string> arguments, const Console& console);
+
+}  // namespace irtrace::cli
+
+#endif  // IRTRACE_TOOLS_CLI_COMMANDS_H_
