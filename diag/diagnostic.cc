@@ -196,11 +196,12 @@ absl::Status Diagnostic::Fail() {
 SourceFrame FrontendFrame(std::string file, uint32_t line, std::string function,
                           std::string line_text) {
   const TextSource source = line_text.empty() ? TextSource::kNone : TextSource::kRecorded;
+  line_text = Abbreviated(line_text, Excerpt::kMaxBytes);
   return {.file = std::move(file),
           .begin = {line},
           .end = {line},
           .function = std::move(function),
-          .excerpt = {Abbreviated(line_text, Excerpt::kMaxBytes), source}};
+          .excerpt = {std::move(line_text), source}};
 }
 
 }  // namespace irtrace
