@@ -1,20 +1,27 @@
 #include "irtrace/ir/activation.h"
 
 namespace irtrace::ir {
+namespace {
+
+constexpr size_t kMaxLinks = 10'000;
+
+}  // namespace
 
 Value Value::Defining() const {
   Value value = *this;
-  while (value.node != nullptr && value.node->kind != NodeKind::kGraph) {
-    const Activation* owner = value.activation;
-    while (owner != nullptr && owner->graph != value.node->graph) owner = owner->caller;
-    if (owner == nullptr) break;
-    value.activation = owner;
+  // The activations of a recursion may have called each other, so the walk is bounded.
+  for (size_t step = 0;
+       step < kMaxLinks && value.node != nullptr && value.node->kind != NodeKind::kGraph; ++step) {
+    const Activation& here = *value.activation;
     const size_t index = value.node->index;
-    if (value.node->kind != NodeKind::kParameter || index >= owner->sources.size() ||
-        owner->sources[index] == nullptr) {
+    if (value.node->graph != here.graph) {
+      value.activation = here.definer;
+    } else if (value.node->kind == NodeKind::kParameter && index < here.sources.size() &&
+               here.sources[index] != nullptr) {
+      value = {here.sources[index], here.caller};
+    } else {
       break;
     }
-    value = {owner->sources[index], owner->caller};
   }
   return value;
 }

@@ -23,6 +23,8 @@ struct Activation {
   // The first caller, and its nodes that gave the arguments. Some of those may be missing or null.
   const Activation* caller = nullptr;
   std::vector<const Node*> sources;
+  // For a nested graph, the activation that named it, and so gave the captures.
+  const Activation* definer = nullptr;
 
   // The type of one of the graph's own nodes or captures. Null for a graph, an absent operand, and
   // a node that has not been reached.

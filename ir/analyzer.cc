@@ -86,8 +86,12 @@ class Analyzer final : public Inference {
     if (speculative_) return types_.Error();
     analysis_.failed = true;
     at_.activation->failed.insert(at_.node);
-    if (!quiet_) findings_.AddFault(fault, {at_.node, at_.activation}, at_.call);
+    Warn(fault);
     return types_.Error();
+  }
+
+  void Warn(const Fault& fault) override {
+    if (!speculative_ && !quiet_) findings_.AddFault(fault, {at_.node, at_.activation}, at_.call);
   }
 
   const Type* Skip(Fault fault) override {
@@ -185,8 +189,6 @@ class Analyzer final : public Inference {
   }
 
   const Type* CallSignature(const Type& signature, TypeSpan arguments) {
-    const SignatureHost host(types_);
-    const GraphFrame frame("call", at_.node->debug_info, &host, &signature);
     const TypeSpan parameters = signature.elements.first(signature.elements.size() - 1);
     return CheckArguments("the function", parameters, arguments) ? signature.elements.back()
                                                                  : types_.Error();
@@ -240,6 +242,7 @@ class Analyzer final : public Inference {
       if (!speculative_) analysis_.activations[closure->graph].push_back(memo.activation);
     }
     memo.activation->caller = at_.activation;
+    memo.activation->definer = definers_[closure];
     memo.activation->sources.assign(sources.begin(), sources.end());
 
     const size_t outer_oldest = std::exchange(oldest_used_, kNoDepth);
@@ -324,10 +327,13 @@ class Analyzer final : public Inference {
     const Graph& graph = *node->graph;
     Types captured;
     for (const Node* capture : graph.captures) captured.push_back(activation.TypeOf(capture));
-    return types_.Intern({.kind = TypeKind::kClosure,
-                          .elements = captured,
-                          .graph = &graph,
-                          .bound = graph.parent != nullptr ? activation.closure->bound : nullptr});
+    const Type* closure =
+        types_.Intern({.kind = TypeKind::kClosure,
+                       .elements = captured,
+                       .graph = &graph,
+                       .bound = graph.parent != nullptr ? activation.closure->bound : nullptr});
+    definers_[closure] = &activation;
+    return closure;
   }
 
   const Type* Infer(const Node& node, Activation& activation, Types& operands) {
@@ -369,7 +375,7 @@ class Analyzer final : public Inference {
                 .message = absl::StrCat(OperatorName(node), " gives ", ToString(types_, *inferred),
                                         ", but the model records ", ToString(types_, *node.type),
                                         " for ", node.name),
-                .help = std::string(rule.help)};
+                .help = HelpOf(rule)};
     Culprit fact{.part = stale == Staleness::kShape ? Culprit::Part::kDim : Culprit::Part::kDType};
     fact.index =
         std::ranges::mismatch(inferred->dims, node.type->dims).in1 - inferred->dims.begin();
@@ -400,6 +406,8 @@ class Analyzer final : public Inference {
   // The second holds speculative calls, whose faults must not be taken as reported.
   absl::node_hash_map<Key, Memo> memos_[2];
   absl::flat_hash_map<const Graph*, Load> loads_;
+  // The latest activation to have made each closure.
+  absl::flat_hash_map<const Type*, const Activation*> definers_;
   absl::flat_hash_map<Key, const Type*> results_;
 };
 

@@ -11,10 +11,11 @@ namespace irtrace::ir {
 namespace {
 
 constexpr size_t kMaxOtherCallers = 16;
+constexpr size_t kMaxSiblings = 3;
 
 }  // namespace
 
-Findings::Finding& Findings::Add(const Fault& fault, Value at) {
+Findings::Finding& Findings::Add(const Fault& fault, Value at, std::span<const Trail> trails) {
   Diagnostic diagnostic(*fault.rule, fault.message);
   // The dump lists the graphs of the first error only.
   const DiagnosticContext* context = DiagnosticContext::Current();
@@ -25,17 +26,12 @@ Findings::Finding& Findings::Add(const Fault& fault, Value at) {
   diagnostic.SetSnapshot(TakeSnapshot(options));
   for (const auto& [info, label] : fault.related) diagnostic.AddLocation(info, label);
 
-  std::vector<Trail> trails;
-  if (findings_.size() < kMaxExplained) {
-    for (const Culprit& culprit : fault.culprits) {
-      if (std::optional<Trail> trail = Follow(types_, at, culprit))
-        trails.push_back(*std::move(trail));
-    }
-    if (!trails.empty()) {
-      Note note = Describe(types_, trails);
-      diagnostic.AddNote(std::move(note.title), std::move(note.lines));
-    }
-    if (!at.node->operands.empty()) diagnostic.AddDiagram(InputDiagram(types_, at, trails));
+  if (!trails.empty()) {
+    Note note = Describe(types_, trails);
+    diagnostic.AddNote(std::move(note.title), std::move(note.lines));
+  }
+  if (findings_.size() < kMaxExplained && !at.node->operands.empty()) {
+    diagnostic.AddDiagram(InputDiagram(types_, at, trails));
   }
   if (!fault.help.empty()) diagnostic.AddHelp(fault.help);
   if (options_.explain) options_.explain(diagnostic, at, trails);
@@ -44,26 +40,50 @@ Findings::Finding& Findings::Add(const Fault& fault, Value at) {
 
 void Findings::AddFault(const Fault& fault, Value at, const Node* call) {
   Finding*& finding = by_node_[std::pair(at.node, fault.message)];
-  if (finding == nullptr) {
-    finding = &Add(fault, at);
-    finding->nodes.insert(call);
-  } else if (call != nullptr) {
-    AddCaller(*finding, *call);
+  if (finding != nullptr) {
+    if (call != nullptr) AddCaller(*finding, *call);
+    by_activation_[at.activation].push_back(finding);
+    return;
   }
-  by_activation_[at.activation].push_back(finding);
+  std::vector<Trail> trails;
+  for (const Culprit& culprit :
+       explained_++ < kMaxExplained ? std::span(fault.culprits) : std::span<const Culprit>()) {
+    if (std::optional<Trail> trail = Follow(types_, at, culprit))
+      trails.push_back(*std::move(trail));
+  }
+  std::vector<Cause> causes;
+  for (const Trail& trail : trails) {
+    const Trail::Step& origin = trail.origin();
+    // With one trail there is no conflict of two facts, so the rule stands in for the other.
+    const std::string conflict =
+        absl::StrCat(ConflictText(types_, trails),
+                     trails.size() == 1 ? fault.rule->id : LevelName(fault.rule->level));
+    const auto earlier = by_cause_.find(
+        causes.emplace_back(origin.value.node, origin.fact.part, origin.fact.index, conflict));
+    if (earlier != by_cause_.end() && finding == nullptr) finding = earlier->second;
+  }
+  if (finding == nullptr) {
+    finding = &Add(fault, at, trails);
+    finding->nodes.insert(call);
+    by_activation_[at.activation].push_back(finding);
+  } else if (++finding->siblings <= kMaxSiblings) {
+    finding->diagnostic.AddLocation(
+        at.node->debug_info,
+        absl::StrCat(NameOf(*at.node), " fails for the same cause: ", fault.message));
+  }
+  for (Cause& cause : causes) by_cause_.emplace(std::move(cause), finding);
 }
 
 void Findings::AddUnchecked(const Fault& fault, Value at) {
   Finding*& finding = unchecked_[fault.message];
-  if (finding == nullptr) finding = &Add(fault, at);
+  if (finding == nullptr) finding = &Add(fault, at, {});
   finding->nodes.insert(at.node);
 }
 
 void Findings::AddCaller(Finding& finding, const Node& call) {
   if (finding.nodes.size() > kMaxOtherCallers || !finding.nodes.insert(&call).second) return;
-  finding.diagnostic.AddLocation(
-      call.debug_info, absl::StrCat("the call ", call.label.empty() ? call.name : call.label,
-                                    " fails in the same way"));
+  finding.diagnostic.AddLocation(call.debug_info,
+                                 absl::StrCat("the call ", NameOf(call), " fails in the same way"));
 }
 
 void Findings::AddCaller(const Activation& activation, const Node& call) {
@@ -80,7 +100,13 @@ void Findings::Emit() {
                          : absl::StrCat(", and ", Counted(untyped_.size(), "other node"),
                                         " in the model for want of operand types")));
   }
-  for (Finding& finding : findings_) finding.diagnostic.Emit();
+  for (Finding& finding : findings_) {
+    if (finding.siblings > kMaxSiblings) {
+      finding.diagnostic.AddNote(
+          absl::StrCat("the same cause makes ", finding.siblings + 1, " nodes fail"));
+    }
+    finding.diagnostic.Emit();
+  }
 }
 
 }  // namespace irtrace::ir

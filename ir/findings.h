@@ -6,7 +6,9 @@
 
 #include <cstddef>
 #include <deque>
+#include <span>
 #include <string>
+#include <tuple>
 #include <utility>
 #include <vector>
 
@@ -21,11 +23,12 @@ namespace irtrace::ir {
 class Findings {
  public:
   // Later faults get their message and stack, but are not traced back.
-  static constexpr size_t kMaxExplained = 100;
+  static constexpr size_t kMaxExplained = 256;
 
   Findings(const TypePool& types, const AnalysisOptions& options)
       : types_(types), options_(options) {}
 
+  // A fault whose conflict is that of an earlier one, and begins at the same place, joins it.
   // `call` is the node that entered the activation, or null.
   void AddFault(const Fault& fault, Value at, const Node* call);
 
@@ -43,17 +46,25 @@ class Findings {
  private:
   struct Finding {
     Diagnostic diagnostic;
+    // The calls that share it, or for a warning the nodes.
     absl::flat_hash_set<const Node*> nodes;
+    // Other nodes that fail for the same cause.
+    size_t siblings = 0;
   };
 
-  Finding& Add(const Fault& fault, Value at);
+  // Where a conflicting fact begins, and the conflict.
+  using Cause = std::tuple<const Node*, Culprit::Part, size_t, std::string>;
+
+  Finding& Add(const Fault& fault, Value at, std::span<const Trail> trails);
   static void AddCaller(Finding& finding, const Node& call);
 
   const TypePool& types_;
   const AnalysisOptions& options_;
   std::deque<Finding> findings_;
   bool listed_ = false;
+  size_t explained_ = 0;
   absl::flat_hash_map<std::pair<const Node*, std::string>, Finding*> by_node_;
+  absl::flat_hash_map<Cause, Finding*> by_cause_;
   absl::flat_hash_map<const Activation*, std::vector<Finding*>> by_activation_;
   absl::flat_hash_map<std::string, Finding*> unchecked_;
   absl::flat_hash_set<const Node*> untyped_;

@@ -55,9 +55,4 @@ void FrameHost::List(const EvalFrame& graph, const ListingRequest& request, List
   if (reproducer_ != nullptr) reproducer_->List(activation, out);
 }
 
-void SignatureHost::Describe(const EvalFrame& frame, FrameDescription& out) const {
-  out.name = "a function known by its signature";
-  out.signature = ToString(types_, *frame.subject<Type>());
-}
-
 }  // namespace irtrace::ir

@@ -30,17 +30,6 @@ class FrameHost final : public EvalHost {
   mutable std::unique_ptr<Reproducer> reproducer_;
 };
 
-// For a call to a function of which only the signature is known. The subject is that Type.
-class SignatureHost final : public EvalHost {
- public:
-  explicit SignatureHost(const TypePool& types) : types_(types) {}
-
-  void Describe(const EvalFrame& frame, FrameDescription& out) const override;
-
- private:
-  const TypePool& types_;
-};
-
 }  // namespace irtrace::ir
 
 #endif  // IRTRACE_IR_FRAME_HOST_H_

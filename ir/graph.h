@@ -148,6 +148,11 @@ bool IsBuiltin(const Node& node, std::string_view name);
 // The graph that a call names directly, or null.
 Graph* DirectCallee(const Node& node);
 
+// What messages call the node: its own name, or else its value's.
+inline std::string_view NameOf(const Node& node) {
+  return node.label.empty() ? node.name : node.label;
+}
+
 // What messages call the node's operator: for a direct call, the callee.
 std::string_view OperatorName(const Node& node);
 

@@ -40,7 +40,7 @@ Diagram InputDiagram(const TypePool& types, Value failed, std::span<const Trail>
   absl::flat_hash_map<const Node*, size_t> index;
   const auto add = [&](Value value) {
     const Node& node = *value.node;
-    const std::string_view name = node.label.empty() ? node.name : node.label;
+    const std::string_view name = NameOf(node);
     const TraceManager* traces = TraceManager::Current();
     index[&node] = values.size();
     diagram.nodes.push_back({

@@ -2,8 +2,10 @@
 
 #include <algorithm>
 
+#include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "absl/strings/strip.h"
 #include "irtrace/ir/spelling.h"
 
 namespace irtrace::ir {
@@ -65,6 +67,11 @@ std::string ToString(const TypePool& pool, std::span<const Attribute> attributes
                     std::visit(Speller{pool}, attribute.value));
   };
   return absl::StrCat("<", absl::StrJoin(attributes, ", ", spell), ">");
+}
+
+std::string HelpOf(const Rule& rule) {
+  return absl::StrCat(absl::AsciiStrToLower(rule.help.substr(0, 1)),
+                      absl::StripSuffix(rule.help.substr(1), "."));
 }
 
 Operator::Operator(OperatorSpec spec)

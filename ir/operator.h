@@ -77,6 +77,9 @@ struct Fault {
   std::string help;
 };
 
+// A rule's own help, in the voice of a message: in lower case and without a full stop.
+std::string HelpOf(const Rule& rule);
+
 // The analyzer, as an operator sees it while it infers one node.
 class Inference {
  public:
@@ -86,6 +89,9 @@ class Inference {
 
   // Reports the fault at this node, and returns the error type.
   virtual const Type* Fail(Fault fault) = 0;
+
+  // Reports a fault that does not stop the node from running.
+  virtual void Warn(const Fault& fault) = 0;
 
   // Warns, once for each operator, that its nodes are not checked. Returns the unknown type.
   virtual const Type* Skip(Fault fault) = 0;

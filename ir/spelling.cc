@@ -22,6 +22,17 @@ std::string List(const TypePool& pool, std::span<const Type* const> types, size_
   });
 }
 
+// Closures of one graph differ in what they capture, which is not shown.
+std::string ChoiceToString(const TypePool& pool, const Type& type) {
+  std::vector<std::string> callees;
+  for (const Type* callee : type.elements) {
+    std::string text = ToString(pool, *callee);
+    if (std::ranges::find(callees, text) == callees.end()) callees.push_back(std::move(text));
+  }
+  return callees.size() == 1 ? callees[0]
+                             : absl::StrCat("either(", absl::StrJoin(callees, ", "), ")");
+}
+
 std::string TensorToString(const TypePool& pool, const Type& type, size_t max_values) {
   std::string text =
       absl::StrCat(DTypeName(type.dtype), type.ranked ? ToString(pool, type.dims) : "[*]");
@@ -118,7 +129,7 @@ std::string ToString(const TypePool& pool, const Type& type, size_t max_values) 
     case TypeKind::kPartial:
       return absl::StrCat("partial(", list(type.elements), ")");
     case TypeKind::kChoice:
-      return absl::StrCat("either(", list(type.elements), ")");
+      return ChoiceToString(pool, type);
     case TypeKind::kSignature:
       return absl::StrCat("fn(", list(type.elements.first(type.elements.size() - 1)), ") -> ",
                           list(type.elements.last(1)));

@@ -4,6 +4,7 @@
 #include <string>
 
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
 #include "irtrace/ir/spelling.h"
 #include "irtrace/trace/source_frame.h"
 #include "irtrace/trace/trace_manager.h"
@@ -71,8 +72,7 @@ std::string NodeText(Value value) {
   const SourceFrame source =
       traces != nullptr ? UserFrame(*traces, node->debug_info) : SourceFrame();
   if (source.begin.line == 0 || source.library) {
-    return absl::StrCat(OperatorName(*node), " (", node->label.empty() ? node->name : node->label,
-                        ")");
+    return absl::StrCat(OperatorName(*node), " (", NameOf(*node), ")");
   }
   return absl::StrCat(OperatorName(*node), " (",
                       source.file.substr(source.file.find_last_of("/\\") + 1), ":",
@@ -115,7 +115,7 @@ std::string Line(const TypePool& types, const Trail& trail) {
     }
   }
   const Trail::Step& last = trail.steps.front();
-  if (trail.steps.size() == 1 && last.value.node == trail.operand &&
+  if (trail.steps.size() == 1 && last.value.node->name == trail.operand->name &&
       last.value.node->kind != NodeKind::kCall) {
     return line;
   }
@@ -144,6 +144,13 @@ std::optional<Trail> Follow(const TypePool& types, Value failed, const Culprit& 
     trail.steps.push_back(*earlier);
   }
   return trail;
+}
+
+std::string ConflictText(const TypePool& types, std::span<const Trail> trails) {
+  std::vector<std::string> facts;
+  for (const Trail& trail : trails) facts.push_back(FactText(types, trail.steps.front()));
+  std::ranges::sort(facts);
+  return absl::StrJoin(facts, " against ");
 }
 
 Note Describe(const TypePool& types, std::span<const Trail> trails) {

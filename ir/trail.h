@@ -6,6 +6,7 @@
 
 #include <optional>
 #include <span>
+#include <string>
 #include <vector>
 
 #include "irtrace/diag/report.h"
@@ -31,6 +32,9 @@ struct Trail {
 
 // Empty if the operand has no such fact.
 std::optional<Trail> Follow(const TypePool& types, Value failed, const Culprit& culprit);
+
+// The facts at the failing node, in an order that does not depend on that of the operands.
+std::string ConflictText(const TypePool& types, std::span<const Trail> trails);
 
 // One line for each trail, with the nodes that changed its fact:
 //

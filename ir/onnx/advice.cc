@@ -7,7 +7,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
-#include "irtrace/trace/provenance.h"
+#include "irtrace/ir/onnx/rules.h"
 #include "irtrace/trace/source_frame.h"
 
 namespace irtrace::onnx {
@@ -111,9 +111,10 @@ void ExplainExport(const ImportedModel& model, std::span<const ir::ReshapedInput
         absl::StrCat("the model was exported for ", absl::StrJoin(exported_for, ", ")));
 
   const auto frozen = std::ranges::find_if(trails, EndsInFrozenSize);
-  if (frozen == trails.end() || reshaped.empty() || !model.from_pytorch ||
-      diagnostic.rule().name == "index-out-of-range")
-    return;
+  // An index or the size of a part is not the example's size, even where it depends on one.
+  const bool sets_a_shape =
+      diagnostic.rule().id != kIndexOutOfRange.id && diagnostic.rule().id != kSplitMismatch.id;
+  if (frozen == trails.end() || reshaped.empty() || !model.from_pytorch || !sets_a_shape) return;
   const ir::Trail::Step& origin = frozen->origin();
   diagnostic.AddHelp(absl::StrCat(
       "the export froze the size ", origin.value.type()->values[origin.fact.index].as_int(),
@@ -127,6 +128,10 @@ void Advise(const ImportedModel& model, std::span<const ir::ReshapedInput> resha
             std::span<const ir::Trail> trails) {
   const TraceManager& traces = *TraceManager::Current();
   InferModule(traces, diagnostic, failed);
+  if (diagnostic.rule().id == kBiasMismatch.id) {
+    diagnostic.AddNote(
+        "onnxruntime does not check this, and runs the model with a bias that is not the layer's");
+  }
   if (diagnostic.level() != Level::kError) return;
   if (model.has_stacks && !HasUserLine(traces, *failed.node))
     PointAtNeighbours(traces, diagnostic, failed);

@@ -103,7 +103,9 @@ class OnnxOperator final : public ir::Operator {
     Checker op(*this, inference);
     if (parts.huge_attribute) op.Fail(kBadAttribute, {}, "has an attribute beyond ", kMaxAttribute);
     if (parts.check != nullptr && !op.fault()) parts.check(op);
-    if (op.fault()) return inference.Fail(*std::move(op.fault()));
+    if (op.fault() && op.fault()->rule->level == Level::kError)
+      return inference.Fail(*std::move(op.fault()));
+    if (op.fault()) inference.Warn(*op.fault());
     if (parts.control_flow != nullptr) return parts.control_flow(op, inference);
 
     ir::TypePool& types = inference.types();
@@ -115,8 +117,9 @@ class OnnxOperator final : public ir::Operator {
     if (result->kind < ir::TypeKind::kTensor) return result;
     std::vector<const Type*> results = {result};
     if (spec().outputs != 1) results.assign(result->elements.begin(), result->elements.end());
-    if (parts.refine != nullptr && !results[0]->size())
-      results[0] = Refine(types, *results[0], parts.refine(op));
+    if (parts.refine != nullptr && (parts.overrules || !results[0]->size())) {
+      results[0] = Refine(types, *results[0], parts.refine(op), parts.overrules);
+    }
     for (size_t i = 0; parts.evaluate != nullptr && i < results.size(); ++i) {
       const int64_t size = results[i]->size().value_or(0);
       if (size == 0 || std::cmp_greater(size, ir::kMaxValues)) continue;
@@ -142,6 +145,7 @@ class OnnxOperator final : public ir::Operator {
       check = FindCheck(name);
       control_flow = FindControlFlow(name);
       refine = FindRefiner(name);
+      overrules = OverrulesSchema(name);
       evaluate = FindEvaluator(name);
       rank_from_operand = IsOneOf(name, kRankFromOperand);
     }
@@ -149,6 +153,7 @@ class OnnxOperator final : public ir::Operator {
     Schema schema;
     bool huge_attribute;
     bool rank_from_operand = false;
+    bool overrules = false;
     Check check = nullptr;
     ControlFlow control_flow = nullptr;
     Refiner refine = nullptr;
@@ -171,10 +176,11 @@ class OnnxOperator final : public ir::Operator {
     return true;
   }
 
-  static const Type* Refine(ir::TypePool& types, const Type& inferred, std::optional<Ints> dims) {
+  static const Type* Refine(ir::TypePool& types, const Type& inferred, std::optional<Ints> dims,
+                            bool overrules) {
     if (!dims || !inferred.is_tensor() || (inferred.ranked && inferred.dims.size() != dims->size()))
       return &inferred;
-    for (size_t i = 0; i < inferred.dims.size(); ++i) {
+    for (size_t i = 0; !overrules && i < inferred.dims.size(); ++i) {
       if (inferred.dims[i] != ir::kUnknownDim) (*dims)[i] = inferred.dims[i];
     }
     return types.Tensor(inferred.dtype, *dims);

@@ -22,19 +22,6 @@ constexpr size_t kMaxCachedAttributeBytes = 1024;
 
 constexpr std::string_view kRuntimeDomain = "com.microsoft";
 
-// Describes a node frame, whose subject is a NodeView. A graph has its name in its DebugInfo.
-class ImportHost final : public EvalHost {
- public:
-  void Describe(const EvalFrame& frame, FrameDescription& out) const override {
-    if (frame.kind() == FrameKind::kGraph) return;
-    const NodeView& node = *frame.subject<NodeView>();
-    out.name = node.name;
-    out.op = node.op;
-    out.parameters.assign(node.inputs.begin(), node.inputs.end());
-  }
-};
-constexpr ImportHost kHost;
-
 // What the graphs of one function, or the main graph and its subgraphs, share.
 struct Family {
   const Opsets& opsets;
@@ -58,7 +45,8 @@ std::string_view DomainOf(const NodeView& node, const Opsets& opsets) {
              : "";
 }
 
-class GraphImporter {
+// It is also the host of its node frames, whose subject is a NodeView.
+class GraphImporter final : public EvalHost {
  public:
   GraphImporter(ImportState& state, Family& family, const GraphView& view, ir::Graph* graph,
                 GraphImporter* outer, const Surroundings& surroundings)
@@ -72,7 +60,7 @@ class GraphImporter {
         surroundings_(surroundings) {}
 
   void Import() {
-    const GraphFrame frame("import", graph_->debug_info, &kHost, &view_);
+    const GraphFrame frame("import", graph_->debug_info);
     values_.reserve(view_.nodes.size() + view_.initializers.size());
     graph_->nodes.reserve(view_.nodes.size() + view_.initializers.size());
     {
@@ -92,7 +80,36 @@ class GraphImporter {
     for (auto& [node, types] : recorded_tuples_) node->type = module_.types().Results(types);
   }
 
+  void Describe(const EvalFrame& frame, FrameDescription& out) const override {
+    const NodeView& node = *frame.subject<NodeView>();
+    out.name = node.name;
+    out.op = node.op;
+    for (const std::string_view input : node.inputs) {
+      out.parameters.emplace_back(input);
+      out.types.push_back(input.empty() ? "none" : StatedType(input));
+    }
+  }
+
  private:
+  // Nothing has been inferred yet, so this is the type that the model states, if it does.
+  std::string StatedType(std::string_view name) const {
+    const Node* value = Defined(name);
+    if (value == nullptr) return "undefined";
+    if (value->type != nullptr) return ToString(module_.types(), *value->type);
+    const auto recorded = std::ranges::find(view_.recorded, name, &ValueView::name);
+    return recorded == view_.recorded.end()
+               ? ""
+               : ToString(module_.types(), *state_.values.ReadType(recorded->type));
+  }
+
+  Node* Defined(std::string_view name) const {
+    for (const GraphImporter* scope = this; scope != nullptr; scope = scope->outer_) {
+      if (const auto found = scope->values_.find(name); found != scope->values_.end())
+        return found->second;
+    }
+    return nullptr;
+  }
+
   void ImportInputs() {
     for (const std::string_view tensor : view_.initializers)
       AddWeight(state_.values.ReadTensor(tensor));
@@ -135,10 +152,7 @@ class GraphImporter {
   // Null for an operand that is left out. `user` is null for an output of the graph.
   Node* Find(std::string_view name, const NodeView* user) {
     if (name.empty()) return nullptr;
-    for (const GraphImporter* scope = this; scope != nullptr; scope = scope->outer_) {
-      if (const auto found = scope->values_.find(name); found != scope->values_.end())
-        return found->second;
-    }
+    if (Node* value = Defined(name)) return value;
     GraphImporter* owner = this;
     while (owner != nullptr && !owner->wiring().Produces(name)) owner = owner->outer_;
     if (owner == nullptr) owner = this;
@@ -149,7 +163,7 @@ class GraphImporter {
       if (fault->producer)
         diagnostic.AddLocation(owner->OriginOf(*fault->producer),
                                absl::StrCat(name, " is produced here"));
-      diagnostic.AddHelp(std::string(fault->rule->help)).Emit();
+      diagnostic.AddHelp(ir::HelpOf(*fault->rule)).Emit();
     }
     return Failed(name);
   }
@@ -183,7 +197,7 @@ class GraphImporter {
                           absl::StrCat(node.op, " writes ", name, ", which is already ", earlier));
     if (first.kind == ir::NodeKind::kCall)
       diagnostic.AddLocation(first.debug_info, absl::StrCat(name, " is first written here"));
-    diagnostic.AddHelp(std::string(kDuplicateName.help)).Emit();
+    diagnostic.AddHelp(ir::HelpOf(kDuplicateName)).Emit();
     entry->second = Failed(name);
   }
 
@@ -268,7 +282,7 @@ class GraphImporter {
     call->label = module_.Keep(node.name);
     graph_->nodes.pop_back();
 
-    const NodeFrame frame("import", call->debug_info, &kHost, &node);
+    const NodeFrame frame("import", call->debug_info, this, &node);
     if (callee != nullptr) call->operands[0] = GraphOf(*callee)->value;
     for (size_t i = 0; i < node.inputs.size(); ++i)
       call->operands[first_input + i] = Find(node.inputs[i], &node);
@@ -315,7 +329,7 @@ void ImportGraphs(ImportState& state, const GraphView& main, const Opsets& opset
   Family main_family{opsets, true, called};
   GraphImporter(state, main_family, main, graph, nullptr, {}).Import();
 
-  const GraphFrame frame("import", graph->debug_info, &kHost, &main);
+  const GraphFrame frame("import", graph->debug_info);
   for (size_t i = 0; i < called.size(); ++i) {
     const Function& function = *called[i];
     Family family{function.view.opsets, false, called};

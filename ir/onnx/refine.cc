@@ -2,7 +2,11 @@
 
 #include <algorithm>
 #include <array>
+#include <map>
+#include <string>
 
+#include "absl/strings/str_replace.h"
+#include "absl/strings/str_split.h"
 #include "irtrace/ir/onnx/checks/checker.h"
 #include "irtrace/ir/onnx/operator_table.h"
 
@@ -21,9 +25,9 @@ std::optional<Ints> LikeInput(const OpView& op) {
 // The axes that are not cut keep their sizes, whatever the bounds are.
 std::optional<Ints> Slice(const OpView& op) {
   std::optional<Ints> dims = LikeInput(op);
-  if (!dims || !op.Has(3) || !op.Values(3)) return std::nullopt;
-  for (const int64_t axis : *op.Values(3))
-    (*dims)[NormalAxis(axis, op.Rank(0)).value_or(0)] = kUnknownDim;
+  const std::optional<Ints> axes = op.Values(3);
+  if (!dims || !axes) return std::nullopt;
+  for (const int64_t axis : *axes) (*dims)[NormalAxis(axis, op.Rank(0)).value_or(0)] = kUnknownDim;
   return dims;
 }
 
@@ -81,22 +85,43 @@ std::optional<Ints> Reduce(const OpView& op) {
   return dims;
 }
 
-// Each label of the result has the size that its operands broadcast to.
+// The size that two operands give one axis when they are broadcast.
+Dim Broadcast(Dim a, Dim b) {
+  if (a == 1 || a == b || b > 1) return b;
+  return b == 1 || a > 1 ? a : kUnknownDim;
+}
+
+// libonnx takes each size from the first operand that has it, even if that is a 1 which broadcasts.
 std::optional<Ints> Einsum(const OpView& op) {
-  std::string equation(op.String("equation", ""));
-  std::erase(equation, ' ');
+  const std::string equation =
+      absl::StrReplaceAll(op.String("equation", ""), {{" ", ""}, {"...", "."}});
   const size_t arrow = equation.find("->");
-  if (arrow == std::string::npos || equation.find('.') != std::string::npos) return std::nullopt;
-  Ints dims;
-  for (const char label : equation.substr(arrow + 2)) {
-    Dim& dim = dims.emplace_back(1);
-    size_t operand = 0;
+  const std::string_view inputs = std::string_view(equation).substr(0, arrow);
+  std::map<char, Dim> sizes;
+  Ints batch;  // The axes under the ellipsis, last first.
+  size_t operand = 0;
+  for (const std::string_view term : absl::StrSplit(inputs, ',')) {
+    if (op.Rank(operand) < 0) return std::nullopt;
     int64_t axis = 0;
-    for (const char c : equation.substr(0, arrow)) {
-      if (c == label && (dim == 1 || op.Dim(operand, axis) > 1)) dim = op.Dim(operand, axis);
-      if (c == ',') ++operand;
-      axis = c == ',' ? 0 : axis + 1;
+    for (const char label : term) {
+      const int64_t count = label == '.' ? op.Rank(operand) - std::ssize(term) + 1 : 1;
+      for (int64_t back = 0; back < count; ++back) {
+        if (label == '.' && back == std::ssize(batch)) batch.push_back(1);
+        Dim& size = label == '.' ? batch[back] : sizes.try_emplace(label, 1).first->second;
+        size = Broadcast(size, op.Dim(operand, axis + count - 1 - back));
+      }
+      axis += count;
     }
+    ++operand;
+  }
+  std::string output = arrow != std::string::npos ? equation.substr(arrow + 2) : ".";
+  for (const auto& [label, size] : sizes) {
+    if (arrow == std::string::npos && std::ranges::count(inputs, label) == 1) output += label;
+  }
+  Ints dims;
+  for (const char label : output) {
+    if (label == '.') dims.insert(dims.end(), batch.rbegin(), batch.rend());
+    if (sizes.contains(label)) dims.push_back(sizes[label]);
   }
   return dims;
 }

@@ -16,6 +16,9 @@ using Refiner = std::optional<Ints> (*)(const OpView& op);
 // Null for most operators.
 Refiner FindRefiner(std::string_view op);
 
+// Whether libonnx can give the operator a wrong size, so that the refiner's replace its own.
+inline bool OverrulesSchema(std::string_view op) { return op == "Einsum"; }
+
 }  // namespace irtrace::onnx
 
 #endif  // IRTRACE_IR_ONNX_REFINE_H_

@@ -463,6 +463,28 @@ constexpr Rule kInferenceFailed{
         "}\n",
 };
 
+constexpr Rule kBiasMismatch{
+    .id = "ONX025",
+    .name = "bias-mismatch",
+    .level = Level::kWarning,
+    .message = "{what}",
+    .summary = "A convolution's bias has another length than its number of filters.",
+    .description =
+        "ONNX forbids this, but onnxruntime does not check it and runs the model with a bias that "
+        "is not the layer's. An optimiser that gives two fused biases one name causes it.",
+    .help =
+        "Compare the model's results with those of the original, and export it without "
+        "optimisation if they differ.",
+    .example =
+        "g (float[1,3,8,8] x, float[2,3,1,1] w, float[5] b) => (float[] y) {\n"
+        "  y = Conv(x, w, b)\n"
+        "}\n",
+    .fixed_example =
+        "g (float[1,3,8,8] x, float[2,3,1,1] w, float[2] b) => (float[] y) {\n"
+        "  y = Conv(x, w, b)\n"
+        "}\n",
+};
+
 RuleSet OnnxRules() {
   return {&kMissingProducer,   &kUnsortedNodes,     &kCycle,
           &kDuplicateName,     &kOpsetMismatch,     &kUnknownOperator,
@@ -471,7 +493,8 @@ RuleSet OnnxRules() {
           &kBroadcastMismatch, &kInnerSizeMismatch, &kReshapeMismatch,
           &kChannelMismatch,   &kKernelTooLarge,    &kWrongRank,
           &kBadAxis,           &kIndexOutOfRange,   &kSplitMismatch,
-          &kSizeMismatch,      &kBadValue,          &kInferenceFailed};
+          &kSizeMismatch,      &kBadValue,          &kInferenceFailed,
+          &kBiasMismatch};
 }
 
 }  // namespace irtrace::onnx

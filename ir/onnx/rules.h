@@ -12,7 +12,7 @@ extern const Rule kMissingProducer, kUnsortedNodes, kCycle, kDuplicateName, kOps
     kUnknownOperator, kUncheckedOperator, kMissingWeights, kWrongArity, kBadAttribute,
     kTypeMismatch, kConcatMismatch, kBroadcastMismatch, kInnerSizeMismatch, kReshapeMismatch,
     kChannelMismatch, kKernelTooLarge, kWrongRank, kBadAxis, kIndexOutOfRange, kSplitMismatch,
-    kSizeMismatch, kBadValue, kInferenceFailed;
+    kSizeMismatch, kBadValue, kInferenceFailed, kBiasMismatch;
 
 RuleSet OnnxRules();
 

@@ -51,7 +51,7 @@ std::optional<Fault> Absence(const ir::OperatorSpec& spec, const OpSchema* found
       absl::StrCat(", but the model imports ",
                    spec.version == 0 ? absl::StrCat("no opset for ", DomainName(spec.domain))
                                      : absl::StrCat("opset ", spec.version));
-  const std::string help(kOpsetMismatch.help);
+  const std::string help = ir::HelpOf(kOpsetMismatch);
   for (int64_t version = spec.version + 1; version <= latest; ++version) {
     const OpSchema* later =
         OpSchemaRegistry::Schema(spec.name, static_cast<int>(version), spec.domain);
@@ -132,7 +132,10 @@ class NodeContext final : public ::onnx::InferenceContext {
   const ::onnx::TensorProto* getInputData(size_t index) const override {
     if (!Operand(index).is_constant()) return nullptr;
     auto* tensor = New<::onnx::TensorProto>();
-    return ToProto(Operand(index), *tensor) ? tensor : nullptr;
+    if (!ToProto(Operand(index), *tensor)) return nullptr;
+    // Runtimes take a vector of one element for a bound, and ONNX's own functions pass such.
+    if (node_.op_type() == "Range") tensor->clear_dims();
+    return tensor;
   }
 
   const ::onnx::TensorShapeProto* getSymbolicInput(size_t index) const override {

@@ -49,6 +49,11 @@ size_t Width(DType dtype) {
   }
 }
 
+bool IsParameterName(std::string_view name) {
+  return name.ends_with("weight") || name.ends_with("bias") || name.ends_with("running_mean") ||
+         name.ends_with("running_var");
+}
+
 float AsFloat(uint64_t bits) { return std::bit_cast<float>(static_cast<uint32_t>(bits)); }
 
 double HalfToDouble(uint64_t bits) {
@@ -180,7 +185,9 @@ NamedTensor ValueReader::ReadTensor(std::string_view bytes) {
   }
   const bool holds_sizes = dtype == DType::kI64 || dtype == DType::kI32 || dtype == DType::kBool;
   const auto count = static_cast<size_t>(ir::Product(dims).value_or(INT64_MAX));
-  const size_t width = count <= (holds_sizes ? ir::kMaxValues : kMaxFloats) ? Width(dtype) : 0;
+  const bool is_weight =
+      !holds_sizes && (count > kMaxFloats || dims.size() > 1 || IsParameterName(name));
+  const size_t width = is_weight || count > ir::kMaxValues ? 0 : Width(dtype);
   std::string external_bytes;
   if (is_external) raw = external_bytes = ReadExternal(external, count * width);
   if (width == 0) return {name, types_.Tensor(dtype, dims)};

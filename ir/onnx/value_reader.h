@@ -25,8 +25,8 @@ struct NamedTensor {
 
 class ValueReader {
  public:
-  // Only sizes, indices and scales can decide a shape. A float tensor with more elements than this
-  // is a weight, and its bytes are never touched.
+  // Only sizes, indices and scales can decide a shape. A float tensor that is longer than this, is
+  // no vector or is named like a parameter is a weight: it is never read, and so is in no dump.
   static constexpr size_t kMaxFloats = 16;
 
   // External data is read only from under `folder`, and only for tensors that small.

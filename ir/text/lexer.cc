@@ -100,8 +100,9 @@ Tokens::Tokens(std::string_view text) {
                         ? absl::StrCat("'", token.text, "' cannot start a token")
                         : "a name is missing, or a string has a bad escape or no end");
       }
-      if (token.text == "(" || token.text == "[") ++open_brackets;
-      if ((token.text == ")" || token.text == "]") && open_brackets > 0) --open_brackets;
+      if (token.text == "(" || token.text == "[" || token.text == "<") ++open_brackets;
+      if ((token.text == ")" || token.text == "]" || token.text == ">") && open_brackets > 0)
+        --open_brackets;
       if (kind != TokenKind::kNewline || open_brackets == 0) tokens_.push_back(token);
     }
     at = text[0] == '\n' ? LineColumn{at.line + 1, 1}

@@ -47,7 +47,7 @@ struct SyntaxError {
 // Only the first error is kept. After it every token is kEnd, so loops end by themselves.
 class Tokens {
  public:
-  // Line breaks within round or square brackets do not count.
+  // Line breaks within (), [] or <> do not count.
   explicit Tokens(std::string_view text);
 
   const std::optional<SyntaxError>& error() const { return error_; }

@@ -141,9 +141,9 @@ std::string Printer::Statement(const Node& node, const Outcome* outcome) {
     const bool has_type = type != nullptr && !type->is(TypeKind::kError);
     absl::StrAppend(&line, " : ",
                     has_type          ? ToString(types, *type, kMaxValuesShown)
-                    : outcome->failed ? "failed"
-                    : outcome->active ? "being evaluated"
-                                      : "not reached");
+                    : outcome->failed ? "<failed>"
+                    : outcome->active ? "<being evaluated>"
+                                      : "<not reached>");
   }
   // A record that inference bears out says nothing more.
   if (node.type != nullptr &&

@@ -40,9 +40,9 @@ std::string OutputType(const ir::TypePool& types, const ir::Type* type) {
   return absl::StrCat(DTypeName(type->dtype), "[", absl::StrJoin(type->dims, ",", spell), "]");
 }
 
-Checked CheckOne(const std::string& path, const CompileOptions& options, bool show_outputs) {
-  Compilation compilation(path, options);
-  Checked checked{.exit_code = compilation.exit_code()};
+Checked CheckOne(const std::string& path, const ir::CompileOptions& options, bool show_outputs) {
+  ir::Compilation compilation(path, options);
+  Checked checked{.exit_code = ExitCodeOf(compilation)};
   checked.context = std::move(compilation.context());
   if (checked.exit_code == kExitUnusable) return checked;
   ir::Module& module = compilation.module();
@@ -64,15 +64,14 @@ Checked CheckOne(const std::string& path, const CompileOptions& options, bool sh
 std::string DefaultSourceRoot(const std::vector<std::string>& models) {
   std::error_code error;
   const std::filesystem::path relative = std::filesystem::relative(models[0], error);
-  return models.size() == 1 && !relative.empty() && *relative.begin() == ".."
-             ? ir::FolderOf(models[0])
-             : ".";
+  const bool elsewhere = !relative.empty() && *relative.begin() == "..";
+  return models.size() == 1 && elsewhere ? ir::FolderOf(models[0]) : "";
 }
 
 // Checks the models on `jobs` threads, and hands them over in order.
 class Batch {
  public:
-  Batch(const CheckOptions& options, CompileOptions compile)
+  Batch(const CheckOptions& options, ir::CompileOptions compile)
       : options_(options), compile_(std::move(compile)), results_(options.models.size()) {
     const size_t jobs = std::min(options.jobs, options.models.size());
     for (size_t i = 0; jobs > 1 && i < jobs; ++i) {
@@ -94,7 +93,7 @@ class Batch {
   }
 
   const CheckOptions& options_;
-  const CompileOptions compile_;
+  const ir::CompileOptions compile_;
   const ThreadContext parent_ = ThreadContext::Borrow();
   std::vector<std::promise<Checked>> results_;
   std::atomic<size_t> next_ = 0;
@@ -108,9 +107,10 @@ int Check(const CheckOptions& options, const Console& console) {
   std::optional<SarifSink> sarif;
   if (!options.sarif.empty()) sarif.emplace(options.sarif);
 
-  CompileOptions compile = options.compile;
+  ir::CompileOptions compile = options.compile;
   if (compile.context.source_root.empty())
     compile.context.source_root = DefaultSourceRoot(options.models);
+  compile.context.version = kVersion;
   Batch batch(options, std::move(compile));
   const size_t count = options.models.size();
   const bool shows_progress = console.interactive && count > 1;

@@ -39,7 +39,7 @@ void AddPathMap(CLI::App& command, std::vector<PathPrefix>& path_map) {
            });
 }
 
-void AddCompileOptions(CLI::App& command, CompileOptions& options) {
+void AddCompileOptions(CLI::App& command, ir::CompileOptions& options) {
   Repeated(command, "--input-shape", "NAME=D,D,...",
            "Give an input this shape, such as x=1,3,224,224. A dim may also be a name or ?",
            [&options](const std::string& value) {
@@ -177,7 +177,7 @@ int Main(std::vector<std::string> arguments, const Console& console) {
   explain.add_flag("--all-frames", all_frames, "Show library frames too");
 
   std::string model;
-  CompileOptions compile{.context = {.dump = {.enabled = false}}};
+  ir::CompileOptions compile{.context = {.dump = {.enabled = false}}};
   CLI::App& print = add("print", "Print a model as typed IR, with the origin of each node",
                         [&] { return Print(model, compile, console); });
   print.add_option("MODEL", model, kModelHelp)->required()->type_name("");

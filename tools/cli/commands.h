@@ -4,18 +4,27 @@
 #define IRTRACE_TOOLS_CLI_COMMANDS_H_
 
 #include <cstddef>
+#include <cstdint>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "irtrace/diag/rule.h"
-#include "irtrace/tools/cli/compilation.h"
+#include "irtrace/ir/driver/compilation.h"
 #include "irtrace/tools/cli/console.h"
 
 namespace irtrace::cli {
 
+inline constexpr std::string_view kVersion = "0.1.0";
+
+inline int ExitCodeOf(ir::Compilation& compilation) {
+  if (compilation.refused()) return kExitUnusable;
+  return compilation.context()->count(Level::kError) > 0 ? kExitErrors : kExitOk;
+}
+
 struct CheckOptions {
   std::vector<std::string> models;
-  CompileOptions compile;
+  ir::CompileOptions compile;
   std::string sarif;
   bool show_outputs = false;
   bool all_frames = false;
@@ -23,12 +32,12 @@ struct CheckOptions {
 };
 int Check(const CheckOptions& options, const Console& console);
 
-int Print(const std::string& model, const CompileOptions& options, const Console& console);
+int Print(const std::string& model, const ir::CompileOptions& options, const Console& console);
 
 struct WriteTableOptions {
   std::string model;
   std::string output;
-  CompileOptions compile;
+  ir::CompileOptions compile;
   bool embed_source = false;
 };
 int WriteTable(const WriteTableOptions& options, const Console& console);

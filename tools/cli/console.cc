@@ -3,7 +3,6 @@
 #include <ostream>
 
 #include "irtrace/diag/builtin_rules.h"
-#include "irtrace/tools/cli/compilation.h"
 #include "irtrace/trace/text.h"
 
 namespace irtrace::cli {

@@ -12,6 +12,11 @@
 
 namespace irtrace::cli {
 
+// The process's exit codes, from the best outcome to the worst.
+inline constexpr int kExitOk = 0;
+inline constexpr int kExitErrors = 1;
+inline constexpr int kExitUnusable = 2;
+
 struct Console {
   std::istream& in;
   std::ostream& out;

@@ -15,8 +15,8 @@ namespace irtrace::cli {
 namespace {
 
 // Prints the diagnostics, and returns the exit code.
-int Report(Compilation& compilation, const Console& console) {
-  const int exit_code = compilation.exit_code();
+int Report(ir::Compilation& compilation, const Console& console) {
+  const int exit_code = ExitCodeOf(compilation);
   ConsoleSink text(console, false);
   compilation.context()->AddSink(text);
   compilation.context().reset();
@@ -47,9 +47,9 @@ size_t AddNodes(const ir::Module& module, TableBuilder& table) {
 
 }  // namespace
 
-int Print(const std::string& model, const CompileOptions& options, const Console& console) {
-  Compilation compilation(model, options);
-  if (compilation.exit_code() != kExitUnusable) {
+int Print(const std::string& model, const ir::CompileOptions& options, const Console& console) {
+  ir::Compilation compilation(model, options);
+  if (!compilation.refused()) {
     const TraceGuard active(compilation.traces());
     console.out << ir::Print(compilation.module(), &compilation.analysis()) << std::flush;
   }
@@ -57,7 +57,7 @@ int Print(const std::string& model, const CompileOptions& options, const Console
 }
 
 int WriteTable(const WriteTableOptions& options, const Console& console) {
-  Compilation compilation(options.model, options.compile);
+  ir::Compilation compilation(options.model, options.compile);
   const int exit_code = Report(compilation, console);
   if (exit_code == kExitUnusable) return exit_code;
 

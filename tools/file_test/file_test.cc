@@ -10,8 +10,8 @@
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
 #include "irtrace/diag/render_text.h"
+#include "irtrace/ir/driver/compilation.h"
 #include "irtrace/ir/text/printer.h"
-#include "irtrace/tools/cli/compilation.h"
 #include "irtrace/trace/trace_guard.h"
 #include "re2/re2.h"
 
@@ -35,7 +35,7 @@ struct Script {
   std::string source;
   std::string golden;
   std::string golden_kind;
-  cli::CompileOptions options{.context = {.dump = {.enabled = false}}};
+  ir::CompileOptions options{.context = {.dump = {.enabled = false}}};
   std::vector<Expectation> expectations;
   std::vector<std::string> failures;
 };
@@ -109,7 +109,7 @@ std::string AsGolden(std::string_view output) {
 
 FileTestResult RunFileTest(const std::string& name, std::string_view text) {
   Script script = ReadScript(text);
-  cli::Compilation compilation(name, script.options, script.source);
+  ir::Compilation compilation(name, script.options, script.source);
   std::string output;
   for (const auto& report : compilation.context()->run().reports) {
     const Places places = PlacesOf(*report);
@@ -123,7 +123,7 @@ FileTestResult RunFileTest(const std::string& name, std::string_view text) {
       script.failures.push_back(
           absl::StrCat(each.line, ": no ", each.level, " here says: ", each.text));
   }
-  if (script.golden_kind == "print" && compilation.exit_code() != cli::kExitUnusable) {
+  if (script.golden_kind == "print" && !compilation.refused()) {
     const TraceGuard active(compilation.traces());
     output = ir::Print(compilation.module(), &compilation.analysis());
   }

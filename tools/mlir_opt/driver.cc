@@ -11,7 +11,7 @@
 #include "irtrace/diag/diag.h"
 #include "irtrace/ir/mlir/debug_table.h"
 #include "irtrace/ir/mlir/scope.h"
-#include "irtrace/tools/mlir_opt/python_sources.h"
+#include "irtrace/ir/source_search.h"
 #include "irtrace/trace/files.h"
 #include "irtrace/trace/table/table_builder.h"
 #include "llvm/Support/MemoryBuffer.h"
@@ -76,7 +76,7 @@ class Driver {
         terminal_(context_options_.text),
         table_(traces_),
         workers_(llvm::hardware_concurrency(options.jobs)) {
-    traces_.SetSourceLoader(PythonSourceLoader(options.input, options.path_map));
+    traces_.SetSourceLoader(ir::SearchForSources(ir::FolderOf(options.input), options.path_map));
   }
 
   MlirOptExit Run() {

@@ -68,9 +68,11 @@ void Conv(Checker& c) {
   const int64_t groups = c.Int("group", 1);
   Channels(c, {kWeight, 1}, groups);
   c.NeedMultiple({kWeight, 0}, groups, "its groups");
-  c.OnePer(kBias, "one bias for each filter", {kWeight, 0});
+  c.NeedRank(kBias, 1);
   if (c.Rank(kWeight) > 2)
     KernelFits(c, Ints(c.At(kWeight).dims.begin() + 2, c.At(kWeight).dims.end()), false);
+  // Only a warning, so it comes after all that can fail.
+  c.Equal(kBiasMismatch, "one bias for each filter", {kWeight, 0}, {kBias, 0});
 }
 
 void ConvTranspose(Checker& c) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <utility>
 
 #include "irtrace/ir/onnx/checks/checker.h"
 #include "irtrace/trace/text.h"
@@ -9,25 +10,39 @@
 namespace irtrace::onnx {
 namespace {
 
-// The first size of the input that the target lacks, and the reverse: the likeliest cause.
-std::vector<ir::Culprit> ReshapeCulprits(const Checker& c, const Ints& target) {
-  const auto dims = c.At(0).dims;
-  const auto surplus = [](auto list, auto other) {
-    return std::ranges::find_if(list,
-                                [&](int64_t size) {
-                                  return size > 0 && std::ranges::count(list, size) >
-                                                         std::ranges::count(other, size);
-                                }) -
-           list.begin();
-  };
-  std::vector<ir::Culprit> culprits = {Checker::BlameShape(0)};
-  const auto in_target = static_cast<size_t>(surplus(std::span(target), dims));
-  if (const int64_t axis = surplus(dims, std::span(target));
-      axis < std::ssize(dims) && (dims[axis] > 1 || dims.size() == target.size())) {
-    culprits[0] = c.Blame({0, axis});
+// How many leading sizes of each list hold the same number of elements, at most.
+std::pair<size_t, size_t> MatchingLead(const Ints& a, const Ints& b) {
+  std::pair<size_t, size_t> lead;
+  size_t i = 0;
+  size_t j = 0;
+  for (ir::Dim left = 1, right = 1; left > 0 && right > 0;) {
+    if (left == right) lead = {i, j};
+    const bool take_left = left <= right;
+    const bool take_right = right <= left;
+    if ((take_left && i == a.size()) || (take_right && j == b.size())) break;
+    if (take_left) left = Times(left, a[i++]);
+    if (take_right) right = Times(right, b[j++]);
   }
-  culprits.push_back(Checker::BlameValue(1, in_target < target.size() ? in_target : 0));
-  return culprits;
+  return lead;
+}
+
+// The sizes at both ends that match up are innocent. Of the rest, each side's first is blamed.
+std::vector<ir::Culprit> ReshapeCulprits(const Checker& c, const Ints& target) {
+  const Ints dims(c.At(0).dims.begin(), c.At(0).dims.end());
+  const auto [dims_lead, target_lead] = MatchingLead(dims, target);
+  const auto [dims_tail, target_tail] =
+      MatchingLead({dims.rbegin(), dims.rend()}, {target.rbegin(), target.rend()});
+  const auto blamed = [](const Ints& sizes, size_t lead, size_t tail) {
+    for (size_t i = lead; i + tail < sizes.size(); ++i) {
+      if (sizes[i] > 1) return i;
+    }
+    return std::min(lead, sizes.size() - 1);
+  };
+  if (dims.empty() || target.empty()) return {Checker::BlameShape(0)};
+  size_t stated = blamed(target, target_lead, target_tail);
+  if (target[stated] <= 0) stated = std::ranges::max_element(target) - target.begin();
+  return {{0, ir::Culprit::Part::kDim, blamed(dims, dims_lead, dims_tail)},
+          Checker::BlameValue(1, stated)};
 }
 
 void Reshape(Checker& c) {

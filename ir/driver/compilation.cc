@@ -1,4 +1,4 @@
-#include "irtrace/tools/cli/compilation.h"
+#include "irtrace/ir/driver/compilation.h"
 
 #include <filesystem>
 #include <utility>
@@ -17,17 +17,34 @@
 #include "irtrace/trace/files.h"
 #include "irtrace/trace/trace_guard.h"
 
-namespace irtrace::cli {
+namespace irtrace::ir {
 
-Compilation::Compilation(std::string path, const CompileOptions& options,
+namespace {
+
+namespace fs = std::filesystem;
+
+// A report's relative paths start from its source root, and ours from the working directory.
+std::string ForReports(const std::string& path, const std::string& source_root) {
+  std::error_code error;
+  if (source_root.empty() || fs::equivalent(source_root, ".", error)) return path;
+  return fs::absolute(path, error).lexically_normal();
+}
+
+}  // namespace
+
+Compilation::Compilation(const std::string& path, const CompileOptions& options,
                          std::optional<std::string_view> text)
-    : path_(std::move(path)), module_(onnx::OnnxDialect()) {
+    : path_(ForReports(path, options.context.source_root)), module_(onnx::OnnxDialect()) {
   ContextOptions context = options.context;
-  context.version = kVersion;
-  context.name = std::filesystem::path(path_).stem();
+  context.name = fs::path(path_).stem();
   context.artifact = path_;
   context_ = std::make_unique<DiagnosticContext>(std::move(context));
-  traces_.SetSourceLoader(ir::SearchForSources(ir::FolderOf(path_), options.path_map));
+  traces_.SetSourceLoader([search = SearchForSources(FolderOf(path_), options.path_map),
+                           root = options.context.source_root](const SourceFile& file) {
+    std::optional<LoadedSource> found = search(file);
+    if (found) found->path = ForReports(found->path, root);
+    return found;
+  });
 
   const TraceGuard active(traces_);
   const DiagnosticScope current(*context_);
@@ -62,10 +79,10 @@ void Compilation::Compile(std::string_view bytes, const CompileOptions& options)
   onnx::ImportedModel imported{.has_stacks = true};
   if (absl::EndsWithIgnoreCase(path_, ".ir") && !bytes.empty()) {
     const SourceId file = traces_.AddSource(path_, std::string(bytes));
-    if (const std::optional<ir::SyntaxError> error = ir::Parse(file, traces_, module_)) {
+    if (const std::optional<SyntaxError> error = Parse(file, traces_, module_)) {
       return Refuse([&] {
-        return std::move(Diagnostic(ir::kSyntaxError, error->message)
-                             .At(Location(file, error->begin, error->end)));
+        return std::move(
+            Diagnostic(kSyntaxError, error->message).At(Location(file, error->begin, error->end)));
       });
     }
   } else if (const absl::Status status = onnx::Import(path_, bytes, traces_, module_, imported);
@@ -73,20 +90,15 @@ void Compilation::Compile(std::string_view bytes, const CompileOptions& options)
     return Refuse(status.message());
   }
 
-  const absl::StatusOr<std::vector<ir::ReshapedInput>> reshaped =
+  const absl::StatusOr<std::vector<ReshapedInput>> reshaped =
       SetInputShapes(module_, options.input_shapes);
   if (!reshaped.ok()) return Refuse(reshaped.status().message());
   RunPasses(module_, traces_, options.passes);
-  analysis_ = Analyze(
-      module_,
-      {.explain = [&](Diagnostic& diagnostic, ir::Value failed, std::span<const ir::Trail> trails) {
-        onnx::Advise(imported, *reshaped, module_.types(), diagnostic, failed, trails);
-      }});
+  analysis_ =
+      Analyze(module_,
+              {.explain = [&](Diagnostic& diagnostic, Value failed, std::span<const Trail> trails) {
+                onnx::Advise(imported, *reshaped, module_.types(), diagnostic, failed, trails);
+              }});
 }
 
-int Compilation::exit_code() const {
-  if (refused_) return kExitUnusable;
-  return context_->count(Level::kError) > 0 ? kExitErrors : kExitOk;
-}
-
-}  // namespace irtrace::cli
+}  // namespace irtrace::ir

@@ -1,7 +1,10 @@
-// One model from its file to its analysis, which is what every subcommand that takes a model does.
+// One model from its file to its analysis, in any of the formats.
+//
+//   Compilation compilation("model.onnx", {});
+//   for (const auto& report : compilation.context()->run().reports) ...
 
-#ifndef IRTRACE_TOOLS_CLI_COMPILATION_H_
-#define IRTRACE_TOOLS_CLI_COMPILATION_H_
+#ifndef IRTRACE_IR_DRIVER_COMPILATION_H_
+#define IRTRACE_IR_DRIVER_COMPILATION_H_
 
 #include <memory>
 #include <optional>
@@ -17,39 +20,32 @@
 #include "irtrace/trace/table/path_prefix.h"
 #include "irtrace/trace/trace_manager.h"
 
-namespace irtrace::cli {
-
-inline constexpr std::string_view kVersion = "0.1.0";
-
-// The process's exit codes, from the best outcome to the worst.
-inline constexpr int kExitOk = 0;
-inline constexpr int kExitErrors = 1;
-inline constexpr int kExitUnusable = 2;
+namespace irtrace::ir {
 
 struct CompileOptions {
-  std::vector<ir::InputShape> input_shapes;
-  std::vector<ir::Pass> passes;
+  std::vector<InputShape> input_shapes;
+  std::vector<Pass> passes;
   std::vector<PathPrefix> path_map;
-  // The name, the artifact and the version are filled in for each model.
+  // The name and the artifact are filled in for each model.
   ContextOptions context;
 };
 
 class Compilation {
  public:
   // Reads and analyses the model. `text` stands for the file's bytes if it is given.
-  Compilation(std::string path, const CompileOptions& options,
+  Compilation(const std::string& path, const CompileOptions& options,
               std::optional<std::string_view> text = {});
 
-  const std::string& path() const { return path_; }
-  int exit_code() const;
+  // The model could not be read, or the options do not fit it. The one report says why.
+  bool refused() const { return refused_; }
 
   // Holds the diagnostics, which have not been flushed. It may be taken, and outlives the rest.
   std::unique_ptr<DiagnosticContext>& context() { return context_; }
 
   // These are empty if the model could not be read. Make `traces` current to use the module.
   TraceManager& traces() { return traces_; }
-  ir::Module& module() { return module_; }
-  const ir::Analysis& analysis() const { return analysis_; }
+  Module& module() { return module_; }
+  const Analysis& analysis() const { return analysis_; }
 
  private:
   void Compile(std::string_view bytes, const CompileOptions& options);
@@ -62,11 +58,11 @@ class Compilation {
   const std::string path_;
   TraceManager traces_;
   std::unique_ptr<DiagnosticContext> context_;
-  ir::Module module_;
-  ir::Analysis analysis_;
+  Module module_;
+  Analysis analysis_;
   bool refused_ = false;
 };
 
-}  // namespace irtrace::cli
+}  // namespace irtrace::ir
 
-#endif  // IRTRACE_TOOLS_CLI_COMPILATION_H_
+#endif  // IRTRACE_IR_DRIVER_COMPILATION_H_

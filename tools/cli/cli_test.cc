@@ -1,0 +1,212 @@
+#include <cstdlib>
+#include <filesystem>
+#include <sstream>
+#include <string>
+#include <vector>
+
+#include "absl/strings/str_cat.h"
+#include "catch2/catch_test_macros.hpp"
+#include "catch2/matchers/catch_matchers_string.hpp"
+#include "irtrace/tools/cli/commands.h"
+#include "irtrace/trace/files.h"
+#include "irtrace/trace/testing/isolation.h"
+
+namespace irtrace::cli {
+namespace {
+
+namespace fs = std::filesystem;
+using Catch::Matchers::ContainsSubstring;
+using Catch::Matchers::StartsWith;
+using testing::TextOfFile;
+
+constexpr const char* kSound = "testdata/models/unet.onnx";
+constexpr const char* kBroken = "testdata/models/unet_30x30.onnx";
+
+struct Ran {
+  int exit_code;
+  std::string out;
+  std::string err;
+};
+
+Ran Irtrace(std::vector<std::string> arguments, const std::string& input = "",
+            bool interactive = false) {
+  std::istringstream in(input);
+  std::ostringstream out;
+  std::ostringstream err;
+  const int exit_code =
+      Main(std::move(arguments), {.in = in, .out = out, .err = err, .interactive = interactive});
+  return {exit_code, out.str(), err.str()};
+}
+
+std::string Write(const fs::path& path, std::string_view bytes) {
+  fs::create_directories(path.parent_path());
+  REQUIRE(WriteFile(path, bytes).ok());
+  return path;
+}
+
+fs::path OnlyDump(const fs::path& rank) { return fs::directory_iterator(rank)->path(); }
+
+TEST_CASE("a sound model exits 0, and prints its outputs as data") {
+  const Ran ran = Irtrace({"check", "--input-shape", "image=N,3,?,64", kSound, "--show-outputs"});
+  CHECK(ran.exit_code == 0);
+  CHECK(ran.out == "mask: f32[N,2,?,32]\n");
+  CHECK_THAT(ran.err, ContainsSubstring("no errors in 8 nodes"));
+}
+
+TEST_CASE("the README shows the real message") {
+  // Runfiles are links, which the search for sources does not follow.
+  const fs::path root = testing::NewFolder();
+  const std::string readme = TextOfFile("README.md");
+  for (const char* file : {kBroken, "testdata/models/unet.py"})
+    Write(root / file, TextOfFile(file));
+  const fs::path runfiles = fs::current_path();
+  fs::current_path(root);
+  const Ran ran = Irtrace({"check", kBroken, "--no-dump"});
+  fs::current_path(runfiles);
+  CHECK(ran.exit_code == 1);
+  CHECK_THAT(ran.err, StartsWith("error[ONX012"));
+  CHECK_THAT(readme, ContainsSubstring(ran.err) && ContainsSubstring(kBroken));
+}
+
+TEST_CASE("a failure leaves a dump that can be checked and explained") {
+  const fs::path folder = testing::NewFolder();
+  const Ran ran = Irtrace({"check", kBroken, "--dump-dir", folder});
+  const fs::path dump = OnlyDump(folder / "rank_0");
+  const std::string headline = ran.err.substr(0, ran.err.find('\n'));
+  CHECK_THAT(ran.err, ContainsSubstring("full report: " + (dump / "analyze_fail.ir").string()));
+  CHECK_THAT(Irtrace({"check", dump / "analyze_fail.ir", "--no-dump"}).err, StartsWith(headline));
+  CHECK_THAT(ran.err, StartsWith(Irtrace({"explain", dump / "analyze_fail.ir"}).out));
+  CHECK(Irtrace({"explain", dump, "--format", "sarif"}).out ==
+        TextOfFile(dump / "analyze_fail.sarif"));
+  CHECK(Irtrace({"explain", folder, "--format", "html"}).out ==
+        TextOfFile(dump / "analyze_fail.html"));
+  CHECK_THAT(Irtrace({"explain", dump, "--format", "markdown"}).out, StartsWith("### error"));
+}
+
+TEST_CASE("equal failures of many ranks are one") {
+  const fs::path folder = testing::NewFolder();
+  const auto fail_on = [&](const char* rank, const char* shape) {
+    const testing::ScopedVariable variable("RANK", rank);
+    Irtrace({"check", kSound, "--input-shape", shape, "--dump-dir", folder});
+  };
+  fail_on("0", "image=1,3,30,30");
+  fail_on("11", "image=1,4,32,32");
+  for (const int rank : {1, 2, 10, 12})
+    fs::copy(folder / "rank_0", folder / absl::StrCat("rank_", rank), fs::copy_options::recursive);
+  Write(folder / "rank_13/x/analyze_fail.pb", "damaged");
+  const Ran ran = Irtrace({"explain", folder});
+  CHECK_THAT(ran.out, StartsWith("ranks 0-2, 10, 12:\nerror[ONX012") &&
+                          ContainsSubstring("\nrank 11:\nerror[ONX016"));
+  CHECK_THAT(ran.err, ContainsSubstring("rank_13"));
+  CHECK(ran.exit_code == 2);
+}
+
+TEST_CASE("what cannot be checked gives one line with the cause, and exit 2") {
+  const fs::path folder = testing::NewFolder();
+  const auto file = [&](const char* name, std::string_view bytes) {
+    return Write(folder / name, bytes);
+  };
+  for (const auto& [arguments, cause] :
+       std::vector<std::pair<std::vector<std::string>, std::string>>{
+           {{"check", "absent.onnx"}, "No such file"},
+           {{"check", folder}, "Is a directory"},
+           {{"check", file("empty.onnx", "")}, "it is empty"},
+           {{"check", file("cut.onnx", TextOfFile(kSound).substr(0, 999))}, "truncated"},
+           {{"check",
+             file("lfs.onnx", "version https://git-lfs.github.com/spec/v1\noid sha256:0\n")},
+            "Git LFS pointer"},
+           {{"check", file("model.pt", "PK\x03\x04....archive/data.pkl")}, "PyTorch checkpoint"},
+           {{"check", file("page.onnx", "<!DOCTYPE html><html>")}, "it is text"},
+           {{"check", kSound, "--input-shape", "x=1"}, "no input named 'x'; its inputs are image"},
+           {{"check", kSound, "--input-shape", "image=1x3"}, "'1x3' is neither a size"},
+           {{"check", kSound, "--input-shape", "image=1,-3"}, "'-3' is neither a size"},
+           {{"check", kSound, "--input-shape", "1,3"}, "it has no '='"},
+           {{"check", kSound, "--passes", "inline,magic"}, "no pass 'magic'"},
+           {{"check", kSound, "--path-map", "x"}, "FROM=TO"},
+           {{"check", kSound, "--no-dump", "--dump-dir", "x"}, "excludes"},
+           {{"check"}, "MODEL is required"},
+           {{"explain", folder}, "there is no analyze_fail.pb"},
+           {{"rules", "ONX999"}, "there is no rule"}}) {
+    CAPTURE(arguments);
+    const Ran ran = Irtrace(arguments);
+    CHECK(ran.exit_code == 2);
+    CHECK_THAT(ran.err, ContainsSubstring(cause));
+    CHECK(ran.err.find('\n') == ran.err.size() - 1);
+  }
+}
+
+TEST_CASE("a log that cannot be written does not hide the error") {
+  const Ran ran = Irtrace({"check", kBroken, "--no-dump", "--sarif", "absent/out.sarif"});
+  CHECK(ran.exit_code == 2);
+  CHECK_THAT(ran.err,
+             StartsWith("error[ONX012") && ContainsSubstring("cannot write absent/out.sarif"));
+}
+
+TEST_CASE("a batch gives the same bytes for any number of jobs") {
+  const fs::path sarif = fs::path(std::getenv("TEST_UNDECLARED_OUTPUTS_DIR")) / "batch.sarif";
+  const auto batch = [&](const char* jobs) {
+    std::vector<std::string> arguments = {"check",  "--no-dump", "--show-outputs", "--sarif", sarif,
+                                          "--jobs", jobs};
+    for (int i = 0; i < 3; ++i)
+      arguments.insert(arguments.end(), {kBroken, "ir/testdata/partial.ir", "absent.onnx", kSound,
+                                         "ir/testdata/runaway.ir"});
+    const Ran ran = Irtrace(arguments);
+    CHECK(ran.exit_code == 2);
+    CHECK_THAT(ran.err, ContainsSubstring("15 models checked, 12 failed"));
+    return ran.out + ran.err + TextOfFile(sarif);
+  };
+  CHECK(batch("1") == batch("4"));
+  CHECK_THAT(Irtrace({"check", kSound, kSound}, "", true).err, ContainsSubstring("[2/2]"));
+}
+
+TEST_CASE("a runtime's error gains its Python line") {
+  const std::string table = testing::NewFolder() / "unet.table";
+  REQUIRE(Irtrace({"table", kSound, "-o", table}).exit_code == 0);
+  const std::string error =
+      "Non-zero status code returned while running Concat node. Name:'node_cat' Status Message: "
+      "no\n";
+  CHECK_THAT(Irtrace({"symbolize", table}, error).out,
+             StartsWith(error) && ContainsSubstring("line 15, in forward"));
+  CHECK_THAT(Irtrace({"symbolize", table, "--at", "unet.py:15", "--json"}).out,
+             ContainsSubstring("node_cat"));
+}
+
+TEST_CASE("print gives the typed IR after passes") {
+  const Ran ran = Irtrace({"print", "ir/testdata/fold.ir", "--passes", "fold,cse"});
+  CHECK(ran.exit_code == 0);
+  CHECK_THAT(ran.out, ContainsSubstring("%flat = Reshape(%x, %target) : f32[2,12]") &&
+                          ContainsSubstring("fused("));
+}
+
+TEST_CASE("each rule of our frontends fires on its example, and not on its fix") {
+  const fs::path folder = testing::NewFolder();
+  size_t tried = 0;
+  const RuleSet rules = AllRules();
+  for (const Rule* rule : rules.rules()) {
+    if (!rule->id.starts_with("ONX") && !rule->id.starts_with("IRA")) continue;
+    ++tried;
+    CAPTURE(rule->id);
+    const fs::path path = folder / (rule->id.starts_with("ONX") ? "example.onnxtxt" : "example.ir");
+    CHECK_THAT(Irtrace({"check", "--no-dump", Write(path, rule->example)}).err,
+               StartsWith(absl::StrCat(LevelName(rule->level), "[", rule->id)));
+    CHECK_THAT(Irtrace({"check", "--no-dump", Write(path, rule->fixed_example)}).err,
+               StartsWith(path.string() + ": no errors"));
+  }
+  CHECK(tried > 30);
+}
+
+TEST_CASE("the rule reference is that of the table") {
+  CHECK(TextOfFile("docs/rules.md") == Irtrace({"rules", "--markdown"}).out);
+  CHECK_THAT(Irtrace({"rules", "concat-mismatch"}).out,
+             StartsWith("ONX012") && ContainsSubstring("Concat <axis = 1>"));
+}
+
+TEST_CASE("help and the version go to stdout") {
+  CHECK_THAT(Irtrace({"--version"}).out, StartsWith("irtrace 0."));
+  CHECK_THAT(Irtrace({"check", "--help"}).out,
+             ContainsSubstring("--input-shape") && ContainsSubstring("Exit code"));
+  CHECK(Irtrace({}).exit_code == 2);
+}
+
+}  // namespace
+}  // namespace irtrace::cli
