@@ -160,7 +160,7 @@ class OnnxOperator final : public ir::Operator {
     Evaluator evaluate = nullptr;
   };
 
-  // On first use, so that importing a model does not wait for libonnx's registry.
+  // On first use, since a node that is never reached needs no schema.
   const Parts& Resolved() const { return parts_ ? *parts_ : parts_.emplace(*this); }
 
   bool IsSafeToInfer(const OpView& op) const {

@@ -107,7 +107,7 @@ TEST_CASE("products, reductions and quantisation") {
       {"MatMul", "f32[?,K] f32[3,4]", "f32[?,4]"},
       {"MatMul", "f32[*] f32[3,4]", "f32[*]"},
       {"Gemm<transB=1>", "f32[2,3] f32[4,3] f32[1]", "f32[2,4]"},
-      {R"(Einsum<equation="...ij,...jk">)", "f32[1,2,3] f32[N,7,3,5]", "f32[N,7,2,5]"},
+      {R"(Einsum<equation="...ij,...jk">)", "f32[1,1,2,3] f32[N,7,3,5]", "f32[N,7,2,5]"},
       {R"(Einsum<equation="bij,bjk->bik">)", "f32[1,2,3] f32[7,3,5]", "f32[7,2,5]"},
       {"DequantizeLinear<block_size=4>", "i8[2,9] f32[2,3]", "f32[2,9]"},
   });

@@ -16,6 +16,7 @@
 #include "irtrace/ir/graph.h"
 #include "irtrace/ir/onnx/proto_conversion.h"
 #include "irtrace/ir/onnx/rules.h"
+#include "irtrace/ir/onnx/schema_lookup.h"
 #include "irtrace/trace/text.h"
 #include "onnx/defs/schema.h"
 #include "onnx/shape_inference/implementation.h"
@@ -29,7 +30,6 @@ using ir::Type;
 using ir::TypeKind;
 using ::onnx::AttributeProto;
 using ::onnx::OpSchema;
-using ::onnx::OpSchemaRegistry;
 using ::onnx::TypeProto;
 
 constexpr LazyRE2 kErrorTags = {R"(\[\w+Error\] ?|Inference error\(s\): |\(op_type:[^)]*\): )",
@@ -53,8 +53,7 @@ std::optional<Fault> Absence(const ir::OperatorSpec& spec, const OpSchema* found
                                      : absl::StrCat("opset ", spec.version));
   const std::string help = ir::HelpOf(kOpsetMismatch);
   for (int64_t version = spec.version + 1; version <= latest; ++version) {
-    const OpSchema* later =
-        OpSchemaRegistry::Schema(spec.name, static_cast<int>(version), spec.domain);
+    const OpSchema* later = FindSchema(spec.domain, spec.name, version);
     if (later == nullptr || later->deprecated()) continue;
     return Fault{.rule = &kOpsetMismatch,
                  .message = absl::StrCat(spec.name, " needs opset ", version, " or later", model),
@@ -327,16 +326,9 @@ struct Schema::Definition {
   absl::flat_hash_map<std::pair<size_t, ir::DType>, bool> allowed;
 };
 
-int64_t LatestVersion(std::string_view domain) {
-  const auto& ranges = OpSchemaRegistry::DomainToVersionRange::Instance().Map();
-  const auto found = ranges.find(std::string(domain));
-  return found == ranges.end() ? 0 : found->second.second;
-}
-
 Schema::Schema(const ir::Operator& op) {
   const ir::OperatorSpec& spec = op.spec();
-  const OpSchema* found = OpSchemaRegistry::Schema(
-      spec.name, static_cast<int>(std::min<int64_t>(spec.version, INT_MAX)), spec.domain);
+  const OpSchema* found = FindSchema(spec.domain, spec.name, spec.version);
   absence_ = Absence(spec, found);
   if (absence_) return;
   definition_ = std::make_unique<Definition>(Definition{op, *found});

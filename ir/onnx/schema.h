@@ -3,17 +3,12 @@
 #ifndef IRTRACE_IR_ONNX_SCHEMA_H_
 #define IRTRACE_IR_ONNX_SCHEMA_H_
 
-#include <cstdint>
 #include <memory>
 #include <optional>
-#include <string_view>
 
 #include "irtrace/ir/operator.h"
 
 namespace irtrace::onnx {
-
-// The newest version of a domain that libonnx knows, or 0.
-int64_t LatestVersion(std::string_view domain);
 
 class Schema {
  public:
