@@ -1,6 +1,6 @@
 workspace(name = "irtrace")
 
-load("//third_party/bazel:environment.bzl", "environment_compilers")
+load("//third_party/bazel:environment.bzl", "environment_compilers", "environment_prefix")
 load("//third_party/bazel:libraries.bzl", "pinned_libraries")
 load("//third_party/bazel:mlir.bzl", "pinned_mlir")
 load("//third_party/bazel:offline_rules.bzl", "offline_rules")
@@ -14,3 +14,13 @@ pinned_mlir(name = "llvm-project")
 environment_compilers(name = "irtrace_compilers")
 
 register_toolchains("@irtrace_compilers//:gcc")
+
+environment_prefix(
+    name = "libraries_environment",
+    environment = "libraries",
+)
+
+environment_prefix(
+    name = "package_environment",
+    environment = "package",
+)
