@@ -7,9 +7,9 @@
 #include <string>
 
 #include "irtrace/diag/diag.h"
-#include "irtrace/examples/tiny_host/tiny_ir.h"
 #include "irtrace/trace/files.h"
 #include "irtrace/trace/trace.h"
+#include "tiny_ir.h"
 
 namespace tiny {
 namespace {

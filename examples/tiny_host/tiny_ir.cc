@@ -1,4 +1,4 @@
-#include "irtrace/examples/tiny_host/tiny_ir.h"
+#include "tiny_ir.h"
 
 #include <algorithm>
 
