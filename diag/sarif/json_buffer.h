@@ -1,5 +1,6 @@
 // JSON text under construction. Keys and punctuation are the caller's literals, and simdjson writes
-// every value. All of it is inline, because a result makes hundreds of these calls.
+// every value. A result makes hundreds of these calls, so those that take a literal are always
+// inlined: a copy of a known size is a few moves.
 
 #ifndef IRTRACE_DIAG_SARIF_JSON_BUFFER_H_
 #define IRTRACE_DIAG_SARIF_JSON_BUFFER_H_
@@ -26,19 +27,19 @@ inline std::string_view FirstOf(std::initializer_list<std::string_view> texts) {
 
 class JsonBuffer {
  public:
-  void Raw(std::string_view json) { out_.append_raw(json); }
+  [[gnu::always_inline]] void Raw(std::string_view json) { out_.append_raw(json); }
   void String(std::string_view text) { out_.escape_and_append_with_quotes(text); }
 
   // Writes nothing for an empty value.
-  void Field(std::string_view key, std::string_view value) {
+  [[gnu::always_inline]] void Field(std::string_view key, std::string_view value) {
     if (value.empty()) return;
     Raw(key);
     String(value);
   }
 
-  void Number(std::string_view key, size_t value) {
+  [[gnu::always_inline]] void Number(std::string_view key, size_t value) {
     Raw(key);
-    out_.append(value);
+    Digits(value);
   }
 
   // Writes nothing for an empty list.
@@ -57,7 +58,7 @@ class JsonBuffer {
   }
 
   // A message object.
-  void Message(std::string_view key, std::string_view text) {
+  [[gnu::always_inline]] void Message(std::string_view key, std::string_view text) {
     Raw(key);
     Raw(R"({"text":)");
     MessageString(FirstOf({text}));
@@ -80,6 +81,8 @@ class JsonBuffer {
 
  private:
   static constexpr size_t kInitialBytes = size_t{256} << 10;
+
+  void Digits(size_t value) { out_.append(value); }
 
   simdjson::builder::string_builder out_{kInitialBytes};
   std::string mended_;

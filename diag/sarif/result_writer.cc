@@ -1,6 +1,8 @@
 #include "irtrace/diag/sarif/result_writer.h"
 
 #include <algorithm>
+#include <charconv>
+#include <cstdint>
 #include <optional>
 #include <utility>
 #include <vector>
@@ -39,7 +41,6 @@ class ResultWriter::Json : public JsonBuffer {
     root_ = run.source_root;
     has_result_ = false;
     artifacts_.clear();
-    last_file_.clear();
     fingerprints_.clear();
   }
 
@@ -49,14 +50,15 @@ class ResultWriter::Json : public JsonBuffer {
     const std::string module = ModulePath(modules);
     cuts_.clear();
 
-    Raw(std::exchange(has_result_, true) ? ",\n{\"ruleId\":" : "\n{\"ruleId\":");
+    if (std::exchange(has_result_, true)) Raw(",");
+    Raw("\n{\"ruleId\":");
     String(FirstOf({report.rule->id}));
-    Raw(report.level == Level::kNone ? R"(,"kind":"informational","level":)" : R"(,"level":)");
-    String(LevelName(report.level));
+    if (report.level == Level::kNone) Raw(R"(,"kind":"informational")");
+    Field(R"(,"level":)", LevelName(report.level));
     ResultMessage(report);
     Raw(R"(,"locations":[{)");
     Physical(places.primary != nullptr ? *places.primary : WholeFile(report));
-    LogicalLocations(modules, places.primary);
+    LogicalLocations(modules, module, places.primary);
     Raw("}]");
     Related(places.related);
     Stacks(report);
@@ -70,7 +72,7 @@ class ResultWriter::Json : public JsonBuffer {
     const std::string fingerprint = Fingerprint(report, places.primary, module);
     Raw(R"(,"partialFingerprints":{"irtrace/v1":")");
     Raw(fingerprint);
-    Number(":", ++fingerprints_[fingerprint]);
+    Number(":", CountUse(fingerprint));
     Raw("\"}");
     Properties(report, module);
     Raw("}");
@@ -102,6 +104,12 @@ class ResultWriter::Json : public JsonBuffer {
   }
 
  private:
+  size_t CountUse(std::string_view fingerprint) {
+    uint64_t number = 0;
+    std::from_chars(fingerprint.data(), fingerprint.data() + fingerprint.size(), number, 16);
+    return ++fingerprints_[number];
+  }
+
   std::string_view Bounded(std::string_view text, std::string& storage) {
     if (text.size() <= kMaxMessageBytes) return text;
     cuts_.push_back(absl::StrCat(text.size() - kMaxMessageBytes, " bytes of the message"));
@@ -137,7 +145,6 @@ class ResultWriter::Json : public JsonBuffer {
 
   // The JSON from "physicalLocation" up to the first line number.
   std::string_view Artifact(const std::string& file) {
-    if (file == last_file_) return last_artifact_;
     const auto [entry, is_new] = artifacts_.try_emplace(file);
     if (is_new) {
       const Uri uri = UriOf(file, root_);
@@ -145,8 +152,7 @@ class ResultWriter::Json : public JsonBuffer {
                                    uri.under_root ? R"(","uriBaseId":"SRCROOT)" : "",
                                    R"("},"region":{"startLine":)");
     }
-    last_file_ = file;
-    return last_artifact_ = entry->second;
+    return entry->second;
   }
 
   void Physical(const SourceFrame& source) {
@@ -170,7 +176,9 @@ class ResultWriter::Json : public JsonBuffer {
     Raw("}");
   }
 
-  void LogicalLocations(const std::vector<ModuleName>& modules, const SourceFrame* primary) {
+  // `path` is that of `modules`.
+  void LogicalLocations(const std::vector<ModuleName>& modules, std::string_view path,
+                        const SourceFrame* primary) {
     bool any = false;
     const auto begin = [&](std::string_view name) {
       Raw(std::exchange(any, true) ? R"(,{"name":)" : R"(,"logicalLocations":[{"name":)");
@@ -183,7 +191,8 @@ class ResultWriter::Json : public JsonBuffer {
     for (size_t i = modules.size(); i-- > 0;) {
       if (modules[i].instance.empty()) continue;
       begin(modules[i].instance);
-      Field(R"(,"fullyQualifiedName":)", ModulePath(std::span(modules).first(i + 1)));
+      Field(R"(,"fullyQualifiedName":)", path);
+      path.remove_suffix(std::min(path.size(), modules[i].instance.size() + 1));
       Field(R"(,"decoratedName":)", modules[i].type);
       Raw(R"(,"kind":"module"})");
     }
@@ -192,8 +201,11 @@ class ResultWriter::Json : public JsonBuffer {
 
   // A location object's members, without its braces.
   void LocationMembers(const SourceFrame& source, std::string_view text) {
-    if (source.known()) Physical(source);
-    Message(source.known() ? R"(,"message":)" : R"("message":)", text);
+    if (source.known()) {
+      Physical(source);
+      Raw(",");
+    }
+    Message(R"("message":)", text);
   }
 
   void Related(const std::vector<LabelledLocation>& related) {
@@ -251,7 +263,7 @@ class ResultWriter::Json : public JsonBuffer {
                [&](const Argument& argument) { String(RenderArguments({&argument, 1})); });
         }
       }
-      Raw(i == 0 ? "}" : "},");
+      i == 0 ? Raw("}") : Raw("},");
     }
     Raw("]}");
   }
@@ -283,7 +295,7 @@ class ResultWriter::Json : public JsonBuffer {
     size_t count = 0;
     const auto next = [&] {
       if (++count > kMaxSteps) return false;
-      Raw(count == 1 ? R"(,"codeFlows":[{"threadFlows":[{"locations":[)" : ",");
+      count == 1 ? Raw(R"(,"codeFlows":[{"threadFlows":[{"locations":[)") : Raw(",");
       return true;
     };
     // GitHub wants a file for every step.
@@ -424,9 +436,8 @@ class ResultWriter::Json : public JsonBuffer {
   bool has_run_ = false;
   bool has_result_ = false;
   absl::flat_hash_map<std::string, std::string> artifacts_;
-  std::string last_file_;
-  std::string last_artifact_;
-  absl::flat_hash_map<std::string, size_t> fingerprints_;
+  // The one thing that grows with a run, so it keeps each fingerprint as a number.
+  absl::flat_hash_map<uint64_t, size_t> fingerprints_;
 
   // Scratch space, kept from one result to the next.
   std::string text_;

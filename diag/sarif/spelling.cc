@@ -1,6 +1,8 @@
 #include "irtrace/diag/sarif/spelling.h"
 
 #include <algorithm>
+#include <cstdint>
+#include <cstring>
 #include <filesystem>
 
 #include "absl/strings/ascii.h"
@@ -38,6 +40,17 @@ bool HasDrive(std::string_view path) {
 std::string Absolute(std::string_view path) {
   std::error_code ignored;
   return fs::absolute(path.empty() ? "." : path, ignored).lexically_normal();
+}
+
+// Eight bytes at a time, because every line of every frame comes through here.
+bool IsAscii(std::string_view text) {
+  uint64_t seen = 0;
+  for (uint64_t word = 0; text.size() >= sizeof(word); text.remove_prefix(sizeof(word))) {
+    std::memcpy(&word, text.data(), sizeof(word));
+    seen |= word;
+  }
+  for (const char c : text) seen |= static_cast<unsigned char>(c);
+  return (seen & 0x8080'8080'8080'8080) == 0;
 }
 
 }  // namespace
@@ -86,19 +99,23 @@ Region RegionOf(const SourceFrame& source) {
   if (source.begin.column == 0) {
     exact &= !windowed;
   } else {
+    const bool ascii = IsAscii(text);
     const auto offset = [&](std::string_view line, uint32_t column) {
-      return CharacterStart(line, column - 1 - std::min(column - 1, excerpt.skipped_bytes));
+      const size_t bytes = column - 1 - std::min(column - 1, excerpt.skipped_bytes);
+      return ascii ? std::min(bytes, line.size()) : CharacterStart(line, bytes);
+    };
+    const auto column_after = [&](std::string_view before) {
+      return excerpt.skipped_code_points + (ascii ? before.size() : CountCodePoints(before)) + 1;
     };
     const std::string_view first = absl::StripSuffix(text.substr(0, first_break), "\r");
     begin = offset(first, source.begin.column);
-    region.start_column = excerpt.skipped_code_points + CountCodePoints(first.substr(0, begin)) + 1;
+    region.start_column = column_after(first.substr(0, begin));
     const std::string_view last = text.substr(last_start);
     const bool has_end = source.end.column != 0;
     exact &= !excerpt.cut || (has_end && source.end.column <= excerpt.skipped_bytes + last.size());
     if (exact && has_end) {
       end = std::max(begin, last_start + offset(last, source.end.column));
-      region.end_column =
-          excerpt.skipped_code_points + CountCodePoints(last.substr(0, end - last_start)) + 1;
+      region.end_column = column_after(last.substr(0, end - last_start));
     }
   }
   if (!exact) return region;
