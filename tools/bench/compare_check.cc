@@ -1,0 +1,188 @@
+// The rows for `irtrace check`, as a whole process, beside libonnx's own shape inference.
+
+#include <fcntl.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cmath>
+#include <cstdlib>
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "absl/cleanup/cleanup.h"
+#include "absl/strings/str_cat.h"
+#include "irtrace/tools/bench/comparisons.h"
+#include "irtrace/tools/bench/measure.h"
+#include "irtrace/tools/bench/transformer_model.h"
+
+namespace irtrace::bench {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::string_view kPeer = "libonnx";
+constexpr int kRounds = 3;
+constexpr int kFolderRounds = 5;
+
+double Nanoseconds(const timeval& time) {
+  return static_cast<double>(time.tv_sec) * 1e9 + static_cast<double>(time.tv_usec) * 1e3;
+}
+
+// The CPU time and peak resident memory of a command, or nothing unless it exits with 0.
+std::optional<Cost> RunProcess(std::vector<const char*> command) {
+  command.push_back(nullptr);
+  // A child of posix_spawn would report our own peak memory as its own.
+  const pid_t child = fork();
+  if (child == 0) {
+    const int nowhere = open("/dev/null", O_WRONLY);
+    dup2(nowhere, STDOUT_FILENO);
+    dup2(nowhere, STDERR_FILENO);
+    execv(command[0], const_cast<char* const*>(command.data()));
+    _exit(127);
+  }
+  int status = 0;
+  rusage usage{};
+  if (child < 0 || wait4(child, &status, 0, &usage) != child || status != 0) return std::nullopt;
+  return Cost{Nanoseconds(usage.ru_utime) + Nanoseconds(usage.ru_stime),
+              static_cast<double>(usage.ru_maxrss) * 1024};
+}
+
+struct Pair {
+  Cost ours;
+  Cost peer;
+};
+
+class CheckComparison {
+ public:
+  CheckComparison(const CheckPaths& paths, fs::path folder, Scoreboard& board)
+      : paths_(paths), folder_(std::move(folder)), board_(board) {}
+
+  void RepeatedLayers() {
+    const std::string work = "check, 100,000 nodes";
+    if (!board_.Wants(work)) return;
+    const std::optional<Pair> best = OnGenerated("repeated", {.layers = LayersFor(100'000)});
+    if (!best) return;
+    AddTime(work, *best, TimesBetter(2));
+    AddMemory(work, *best, {});
+  }
+
+  void DistinctLayers() {
+    const std::string work = "check, no repeated layers";
+    if (!board_.Wants(work)) return;
+    std::vector<Pair> all;
+    for (const size_t thousands : {1, 10, 100}) {
+      const std::optional<Pair> best =
+          OnGenerated(absl::StrCat("distinct_", thousands, "k"),
+                      {.layers = LayersFor(thousands * 1000), .distinct_layers = true});
+      if (best) AddTime(absl::StrCat(work, ", ", thousands, ",000 nodes"), all.emplace_back(*best));
+    }
+    AddMean(work, all);
+  }
+
+  void InlineWeights() {
+    const std::string work = "check, 1 GB of inline weights";
+    if (!board_.Wants(work)) return;
+    // A layer has eight squares of its width in floats.
+    const std::optional<Pair> best =
+        OnGenerated("weights", {.layers = 8, .width = 2048, .inline_weights = true});
+    if (!best) return;
+    AddTime(work, *best, TimesBetter(50));
+    AddMemory(work, *best, TimesBetter(10));
+  }
+
+  void GivenModels() {
+    const std::string work = "check, given models";
+    if (paths_.models.empty() || !board_.Wants(work)) return;
+    std::error_code error;
+    std::vector<fs::path> models;
+    for (const fs::path& file : fs::directory_iterator(paths_.models, error)) {
+      if (file.extension() == ".onnx") models.push_back(file);
+    }
+    if (models.empty())
+      return board_.Fail(paths_.models, error ? error.message() : "no .onnx file");
+    std::ranges::sort(models);
+    std::vector<Pair> all;
+    for (const fs::path& model : models) {
+      const std::optional<Pair> best = OnModel(model, kFolderRounds);
+      if (best) AddTime("check, " + model.stem().string(), all.emplace_back(*best));
+    }
+    AddMean(work, all);
+  }
+
+ private:
+  static size_t LayersFor(size_t nodes) { return nodes / TransformerOptions::kNodesPerLayer; }
+
+  std::optional<Pair> OnModel(const fs::path& model, int rounds) {
+    std::string_view refuser;
+    const auto trial = [&](std::string_view name, const std::vector<const char*>& command) {
+      return [&refuser, name, command] {
+        const std::optional<Cost> cost = RunProcess(command);
+        if (!cost) refuser = name;
+        return cost.value_or(Cost());
+      };
+    };
+    const std::vector<Cost> best = BestOf(
+        rounds, {trial("irtrace", {paths_.irtrace.c_str(), "check", model.c_str(), "--no-dump"}),
+                 trial(kPeer, {paths_.onnx_peer.c_str(), model.c_str()})});
+    if (refuser.empty()) return Pair{best[0], best[1]};
+    board_.Fail(model.string(), absl::StrCat(refuser, " did not exit with 0"));
+    return std::nullopt;
+  }
+
+  std::optional<Pair> OnGenerated(const std::string& name, const TransformerOptions& options) {
+    const fs::path model = folder_ / (name + ".onnx");
+    const absl::Status written = WriteTransformer(options, model);
+    if (written.ok()) return OnModel(model, kRounds);
+    board_.Fail(name, written.message());
+    return std::nullopt;
+  }
+
+  void AddTime(const std::string& work, const Pair& best, Target target = {}) {
+    board_.Add({work, "ms", best.ours.ns / 1e6, kPeer, best.peer.ns / 1e6, target});
+  }
+
+  void AddMemory(const std::string& work, const Pair& best, Target target) {
+    board_.Add(
+        {work + ", memory", "MB", best.ours.bytes / 1e6, kPeer, best.peer.bytes / 1e6, target});
+  }
+
+  void AddMean(const std::string& work, const std::vector<Pair>& all) {
+    if (all.empty()) return;
+    Pair mean = {{1}, {1}};
+    const double root = 1 / static_cast<double>(all.size());
+    for (const Pair& pair : all) {
+      mean.ours.ns *= std::pow(pair.ours.ns, root);
+      mean.peer.ns *= std::pow(pair.peer.ns, root);
+    }
+    AddTime(work + ", geometric mean", mean, TimesBetter(1));
+  }
+
+  const CheckPaths& paths_;
+  const fs::path folder_;
+  Scoreboard& board_;
+};
+
+}  // namespace
+
+void CompareCheck(const CheckPaths& paths, Scoreboard& board) {
+  std::error_code error;
+  const fs::path folder = paths.keep.empty() ? fs::temp_directory_path(error) /
+                                                   absl::StrCat("irtrace-compare-", getpid())
+                                             : fs::path(paths.keep);
+  const bool created = fs::create_directories(folder, error);
+  if (error) return board.Fail(folder.string(), error.message());
+  const absl::Cleanup remove = [&] {
+    if (created && paths.keep.empty()) fs::remove_all(folder, error);
+  };
+  CheckComparison comparison(paths, folder, board);
+  comparison.RepeatedLayers();
+  comparison.DistinctLayers();
+  comparison.InlineWeights();
+  comparison.GivenModels();
+}
+
+}  // namespace irtrace::bench

@@ -1,0 +1,60 @@
+#include "irtrace/tools/bench/measure.h"
+
+#include <malloc.h>
+
+#include <algorithm>
+#include <atomic>
+#include <ctime>
+#include <limits>
+#include <thread>
+
+namespace irtrace::bench {
+namespace {
+
+double Now(clockid_t clock) {
+  timespec time{};
+  clock_gettime(clock, &time);
+  return static_cast<double>(time.tv_sec) * 1e9 + static_cast<double>(time.tv_nsec);
+}
+
+}  // namespace
+
+std::vector<Cost> BestOf(int rounds, const std::vector<Trial>& trials) {
+  std::vector<Cost> best(trials.size(), {std::numeric_limits<double>::infinity()});
+  for (int round = 0; round < rounds; ++round) {
+    for (size_t i = 0; i < trials.size(); ++i) {
+      malloc_trim(0);
+      const Cost cost = trials[i]();
+      if (cost.ns < best[i].ns) best[i] = cost;
+    }
+  }
+  return best;
+}
+
+double ThreadCpuNs() { return Now(CLOCK_THREAD_CPUTIME_ID); }
+
+double HeapInUse() {
+  const struct mallinfo2 heap = mallinfo2();
+  return static_cast<double>(heap.uordblks + heap.hblkhd);
+}
+
+double WallNsOnThreads(int threads, const std::function<void(int thread)>& work) {
+  std::vector<double> starts(threads);
+  std::vector<double> ends(threads);
+  std::atomic<int> absent = threads;
+  std::vector<std::jthread> workers;
+  workers.reserve(threads);
+  for (int i = 0; i < threads; ++i) {
+    workers.emplace_back([&, i] {
+      // Waking a sleeping thread takes a good part of the time that the work does.
+      for (--absent; absent > 0;) Escape();
+      starts[i] = Now(CLOCK_MONOTONIC);
+      work(i);
+      ends[i] = Now(CLOCK_MONOTONIC);
+    });
+  }
+  workers.clear();
+  return std::ranges::max(ends) - std::ranges::min(starts);
+}
+
+}  // namespace irtrace::bench
