@@ -12,6 +12,8 @@ namespace {
 
 constexpr size_t kMaxOtherCallers = 16;
 constexpr size_t kMaxSiblings = 3;
+// A very long trail uses up more of what may be explained.
+constexpr size_t kStepsWorthAFault = 10'000;
 
 }  // namespace
 
@@ -53,6 +55,7 @@ void Findings::AddFault(const Fault& fault, Value at, const Node* call) {
   }
   std::vector<Cause> causes;
   for (const Trail& trail : trails) {
+    explained_ += trail.steps.size() / kStepsWorthAFault;
     const Trail::Step& origin = trail.origin();
     // With one trail there is no conflict of two facts, so the rule stands in for the other.
     const std::string conflict =

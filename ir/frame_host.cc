@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <vector>
 
+#include "absl/strings/str_cat.h"
 #include "irtrace/ir/text/reproducer.h"
 
 namespace irtrace::ir {
@@ -10,6 +11,10 @@ namespace {
 
 // Short integer tensors are mostly shapes and axes, which a reader needs to see.
 constexpr size_t kMaxValuesShown = 8;
+
+// Every report holds its frames' descriptions, so a very long list keeps only its start.
+constexpr size_t kMaxDescribed = 64;
+constexpr size_t kStartOfLongList = 15;
 
 }  // namespace
 
@@ -28,7 +33,8 @@ void FrameHost::Describe(const EvalFrame& frame, FrameDescription& out) const {
     out.op = OperatorName(node);
     values = node.operands.subspan(DirectCallee(node) != nullptr ? 1 : 0);
   }
-  for (const Node* value : values) {
+  const size_t left_out = values.size() > kMaxDescribed ? values.size() - kStartOfLongList : 0;
+  for (const Node* value : values.first(values.size() - left_out)) {
     const Type* type = activation.TypeOf(value);
     const bool is_graph = value != nullptr && value->kind == NodeKind::kGraph;
     out.parameters.emplace_back(value != nullptr ? value->name : "");
@@ -37,6 +43,7 @@ void FrameHost::Describe(const EvalFrame& frame, FrameDescription& out) const {
                         : is_graph      ? "graph"
                                         : "none");
   }
+  if (left_out > 0) out.types.push_back(absl::StrCat("and ", left_out, " more"));
 }
 
 void FrameHost::List(const EvalFrame& graph, const ListingRequest& request, Listing& out) const {

@@ -20,6 +20,9 @@ using ir::Type;
 // Larger attributes are weights, which must not be read just to look an operator up.
 constexpr size_t kMaxCachedAttributeBytes = 1024;
 
+// Each of a node's inputs may be missing, and each report lists them.
+constexpr size_t kMaxDescribedInputs = 16;
+
 constexpr std::string_view kRuntimeDomain = "com.microsoft";
 
 // What the graphs of one function, or the main graph and its subgraphs, share.
@@ -84,7 +87,8 @@ class GraphImporter final : public EvalHost {
     const NodeView& node = *frame.subject<NodeView>();
     out.name = node.name;
     out.op = node.op;
-    for (const std::string_view input : node.inputs) {
+    for (const std::string_view input :
+         std::span(node.inputs).first(std::min(node.inputs.size(), kMaxDescribedInputs))) {
       out.parameters.emplace_back(input);
       out.types.push_back(input.empty() ? "none" : StatedType(input));
     }
@@ -96,10 +100,13 @@ class GraphImporter final : public EvalHost {
     const Node* value = Defined(name);
     if (value == nullptr) return "undefined";
     if (value->type != nullptr) return ToString(module_.types(), *value->type);
-    const auto recorded = std::ranges::find(view_.recorded, name, &ValueView::name);
-    return recorded == view_.recorded.end()
+    if (stated_.empty()) {
+      for (const ValueView& each : view_.recorded) stated_.emplace(each.name, each.type);
+    }
+    const auto stated = stated_.find(name);
+    return stated == stated_.end()
                ? ""
-               : ToString(module_.types(), *state_.values.ReadType(recorded->type));
+               : ToString(module_.types(), *state_.values.ReadType(stated->second));
   }
 
   Node* Defined(std::string_view name) const {
@@ -313,7 +320,9 @@ class GraphImporter final : public EvalHost {
   size_t position_ = 0;
   absl::flat_hash_map<std::string_view, Node*> values_;
   absl::flat_hash_map<Node*, std::vector<const Type*>> recorded_tuples_;
+  // These two are filled at the first fault.
   std::optional<Wiring> wiring_;
+  mutable absl::flat_hash_map<std::string_view, std::string_view> stated_;
   std::vector<Node*> operands_;
 };
 
