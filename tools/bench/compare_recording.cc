@@ -174,7 +174,7 @@ Cost BareAppends(BareRecord* records, size_t count) {
 void ShowLimits(Scoreboard& board) {
   if (!board.Wants("machine limit")) return;
   std::vector<BareRecord> warm(kSmall.nodes);
-  // The same pages as a manager of this size takes, by the cheapest call that gives them.
+  // Too small for a huge page, so one call that maps and fills them is the cheapest way.
   const auto fresh = [] {
     constexpr size_t kBytes = kSmall.nodes * sizeof(BareRecord);
     void* pages = nullptr;

@@ -19,6 +19,11 @@ constexpr char kUsage[] = R"(usage: tools/bazel run -c opt //tools/bench:compare
   --irtrace FILE    time this build of the irtrace command
 )";
 
+// Among the runfiles.
+constexpr char kIrtrace[] = "tools/irtrace";
+constexpr char kOnnxPeer[] = "tools/bench/onnx_peer";
+constexpr char kSharedLibrary[] = "tools/bench/librecording_shared.so";
+
 constexpr option kOptions[] = {
     {"check", no_argument, nullptr, 'c'},
     {"only", required_argument, nullptr, 'o'},
@@ -41,7 +46,7 @@ int main(int argc, char** argv) {
   namespace bench = irtrace::bench;
   bool check = false;
   std::string only;
-  bench::CheckPaths paths = {.irtrace = IRTRACE_COMMAND, .onnx_peer = IRTRACE_ONNX_PEER};
+  bench::CheckPaths paths = {.irtrace = kIrtrace, .onnx_peer = kOnnxPeer};
   for (int flag = 0; (flag = getopt_long(argc, argv, "", kOptions, nullptr)) != -1;) {
     switch (flag) {
       case 'c':
@@ -80,7 +85,7 @@ int main(int argc, char** argv) {
   bench::CompareSarif(board);
   bench::CompareTables(board);
   // Last, because it starts threads.
-  bench::CompareRecording(IRTRACE_SHARED_LIBRARY, board);
+  bench::CompareRecording(kSharedLibrary, board);
 
   if (board.failed() > 0) return 2;
   if (board.rows() == 0) {

@@ -1,6 +1,7 @@
 #include "irtrace/tools/bench/measure.h"
 
 #include <malloc.h>
+#include <sched.h>
 
 #include <algorithm>
 #include <atomic>
@@ -15,6 +16,16 @@ double Now(clockid_t clock) {
   timespec time{};
   clock_gettime(clock, &time);
   return static_cast<double>(time.tv_sec) * 1e9 + static_cast<double>(time.tv_nsec);
+}
+
+// The scheduler may leave two new threads on one core for longer than they run.
+void MoveToAllowedCore(int index) {
+  cpu_set_t cores;
+  if (sched_getaffinity(0, sizeof(cores), &cores) != 0) return;
+  for (int core = 0; core < CPU_SETSIZE; ++core) {
+    if (CPU_ISSET(core, &cores) && index-- != 0) CPU_CLR(core, &cores);
+  }
+  sched_setaffinity(0, sizeof(cores), &cores);
 }
 
 }  // namespace
@@ -46,6 +57,7 @@ double WallNsOnThreads(int threads, const std::function<void(int thread)>& work)
   workers.reserve(threads);
   for (int i = 0; i < threads; ++i) {
     workers.emplace_back([&, i] {
+      MoveToAllowedCore(i);
       // Waking a sleeping thread takes a good part of the time that the work does.
       for (--absent; absent > 0;) Escape();
       starts[i] = Now(CLOCK_MONOTONIC);
