@@ -53,16 +53,14 @@ void Findings::AddFault(const Fault& fault, Value at, const Node* call) {
     if (std::optional<Trail> trail = Follow(types_, at, culprit))
       trails.push_back(*std::move(trail));
   }
+  const std::string conflict = SingleCause(types_, trails);
   std::vector<Cause> causes;
   for (const Trail& trail : trails) {
     explained_ += trail.steps.size() / kStepsWorthAFault;
     const Trail::Step& origin = trail.origin();
-    // With one trail there is no conflict of two facts, so the rule stands in for the other.
-    const std::string conflict =
-        absl::StrCat(ConflictText(types_, trails),
-                     trails.size() == 1 ? fault.rule->id : LevelName(fault.rule->level));
-    const auto earlier = by_cause_.find(
-        causes.emplace_back(origin.value.node, origin.fact.part, origin.fact.index, conflict));
+    if (conflict.empty()) continue;
+    const auto earlier = by_cause_.find(causes.emplace_back(
+        origin.value.node, origin.fact.part, origin.fact.index, conflict, fault.rule->level));
     if (earlier != by_cause_.end() && finding == nullptr) finding = earlier->second;
   }
   if (finding == nullptr) {

@@ -53,7 +53,7 @@ class Findings {
   };
 
   // Where a conflicting fact begins, and the conflict.
-  using Cause = std::tuple<const Node*, Culprit::Part, size_t, std::string>;
+  using Cause = std::tuple<const Node*, Culprit::Part, size_t, std::string, Level>;
 
   Finding& Add(const Fault& fault, Value at, std::span<const Trail> trails);
   static void AddCaller(Finding& finding, const Node& call);

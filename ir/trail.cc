@@ -146,7 +146,17 @@ std::optional<Trail> Follow(const TypePool& types, Value failed, const Culprit& 
   return trail;
 }
 
-std::string ConflictText(const TypePool& types, std::span<const Trail> trails) {
+std::string SingleCause(const TypePool& types, std::span<const Trail> trails) {
+  const auto from_input = [](const Trail& trail) {
+    return trail.origin().value.node->kind == NodeKind::kParameter;
+  };
+  const auto from_weight = [](const Trail& trail) { return IsWeight(*trail.origin().value.node); };
+  const auto unchanged = [&](const Trail& trail) {
+    return FactText(types, trail.origin()) == FactText(types, trail.steps.front());
+  };
+  if (trails.size() < 2 || std::ranges::count_if(trails, from_input) > 1) return "";
+  if (std::ranges::none_of(trails, from_weight) && !std::ranges::all_of(trails, unchanged))
+    return "";
   std::vector<std::string> facts;
   for (const Trail& trail : trails) facts.push_back(FactText(types, trail.steps.front()));
   std::ranges::sort(facts);

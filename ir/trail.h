@@ -33,8 +33,10 @@ struct Trail {
 // Empty if the operand has no such fact.
 std::optional<Trail> Follow(const TypePool& types, Value failed, const Culprit& culprit);
 
-// The facts at the failing node, in an order that does not depend on that of the operands.
-std::string ConflictText(const TypePool& types, std::span<const Trail> trails);
+// The conflict, such as "5 against 7", if the trails pin it on one cause: a fact that runs into a
+// weight, or that arrives unchanged at a fixed size. Empty otherwise, as where two inputs disagree
+// and either may be the wrong one.
+std::string SingleCause(const TypePool& types, std::span<const Trail> trails);
 
 // One line for each trail, with the nodes that changed its fact:
 //

@@ -13,9 +13,10 @@
 namespace irtrace::onnx {
 namespace {
 
-// Paths are bytes, and need not be UTF-8.
-constexpr LazyRE2 kTracebackLine = {R"re(File "(.+)", line (\d+)(?:, in (.+))?)re", RE2::Latin1};
-constexpr LazyRE2 kTracedLine = {R"((.+)\((\d+)\): (\S+))", RE2::Latin1};
+// Paths are bytes, and need not be UTF-8. The first two patterns never have to backtrack, which
+// lets RE2 use its fastest engine.
+constexpr LazyRE2 kTracebackLine = {R"re(File "([^"]+)", line (\d+)(?:, in (.+))?)re", RE2::Latin1};
+constexpr LazyRE2 kTracedLine = {R"(\((\d+)\): (\S+))", RE2::Latin1};
 constexpr LazyRE2 kMarkLine = {R"(( *)(~+)(?:\.\.\.)? +<--- HERE\s*)", RE2::Latin1};
 constexpr LazyRE2 kDefLine = {R"(^\s*def (\w+))", RE2::Latin1};
 constexpr LazyRE2 kLibraryPath = {
@@ -24,8 +25,7 @@ constexpr LazyRE2 kLibraryPath = {
 
 }  // namespace
 
-PythonStacks::Line PythonStacks::Classify(std::string_view path, uint32_t line,
-                                          std::string_view function) {
+PythonStacks::Line PythonStacks::ClassifyFile(std::string_view path) {
   const std::string slashed = absl::StrReplaceAll(path, {{"\\", "/"}});
   if (slashed.ends_with("/torch/jit/_trace.py") || absl::StrContains(slashed, "/torch/onnx/")) {
     return {Role::kExporter};
@@ -37,7 +37,14 @@ PythonStacks::Line PythonStacks::Classify(std::string_view path, uint32_t line,
   const SourceId id = traces_.AddSource(path);
   if (id == SourceId::kUnknown) return {Role::kMachinery};
   if (RE2::PartialMatch(slashed, *kLibraryPath)) traces_.source(id)->MarkAsLibrary();
-  return {Role::kFrame, {Location(id, {line}), function}};
+  return {Role::kFrame, {Location(id)}};
+}
+
+PythonStacks::Line PythonStacks::Classify(std::string_view path, uint32_t line,
+                                          std::string_view function) {
+  const auto [entry, is_new] = files_.try_emplace(path);
+  if (is_new) entry->second = ClassifyFile(path);
+  return {entry->second.role, {Location(entry->second.frame.location.file(), {line}), function}};
 }
 
 PythonStacks::Line& PythonStacks::TracebackLine(std::string_view text) {
@@ -53,11 +60,12 @@ PythonStacks::Line& PythonStacks::TracebackLine(std::string_view text) {
 
 const PythonStacks::Line& PythonStacks::TracedLine(std::string_view text) {
   const auto [entry, is_new] = traced_lines_.try_emplace(text);
-  std::string_view path;
   std::string_view function;
   uint32_t line = 0;
-  if (is_new && RE2::FullMatch(text, *kTracedLine, &path, &line, &function)) {
-    entry->second = Classify(path, line, function);
+  const size_t open = is_new ? text.rfind('(') : 0;
+  if (open != 0 && open != std::string_view::npos &&
+      RE2::FullMatch(text.substr(open), *kTracedLine, &line, &function)) {
+    entry->second = Classify(text.substr(0, open), line, function);
   }
   return entry->second;
 }

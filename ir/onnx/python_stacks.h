@@ -46,6 +46,7 @@ class PythonStacks {
     bool quoted = false;
   };
 
+  Line ClassifyFile(std::string_view path);
   Line Classify(std::string_view path, uint32_t line, std::string_view function);
   Line& TracebackLine(std::string_view text);
   const Line& TracedLine(std::string_view text);
@@ -59,6 +60,7 @@ class PythonStacks {
 
   TraceManager& traces_;
   absl::node_hash_map<std::string_view, PythonStack> stacks_;
+  absl::flat_hash_map<std::string_view, Line> files_;
   absl::flat_hash_map<std::string_view, Line> traceback_lines_;
   absl::flat_hash_map<std::string_view, Line> traced_lines_;
 };

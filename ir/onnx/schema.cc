@@ -332,6 +332,9 @@ Schema::Schema(const ir::Operator& op) {
   absence_ = Absence(spec, found);
   if (absence_) return;
   definition_ = std::make_unique<Definition>(Definition{op, *found});
+  // A later version's inference serves too, and spares the registry that a function body needs.
+  if (!found->has_type_and_shape_inference_function())
+    found = FindSchema(spec.domain, spec.name, INT_MAX);
   if (found->has_type_and_shape_inference_function())
     definition_->infer = found->GetTypeAndShapeInferenceFunction();
 }
