@@ -93,7 +93,7 @@ std::optional<std::string> RegularFileUnder(const fs::path& file,
   if (error || !fs::is_regular_file(real, error)) return std::nullopt;
   for (const std::string& folder : folders) {
     const fs::path real_folder = fs::canonical(folder, error);
-    if (!error && IsUnder(real, real_folder)) return real;
+    if (!error && IsUnder(real, real_folder)) return real.string();
   }
   return std::nullopt;
 }

@@ -253,7 +253,10 @@ TEST_CASE("a slice has the elements that Python's has") {
 }
 
 TEST_CASE("sizes that would kill libonnx's inference do not reach it") {
-  CheckFails({{"DepthToSpace<blocksize=4294967296>", "f32[1,4,2,2]", "has an attribute beyond"}});
+  CheckFails({
+      {"DepthToSpace<blocksize=4294967296>", "f32[1,4,2,2]", "has an attribute beyond"},
+      {"SplitToSequence", "f32[4] i32[]{0}", "needs parts of size 1 or more"},
+  });
   CheckGives({
       {"RegexFullMatch", "?", "?"},
       {"Expand", "f32[1] i64[1000000000000]", "?"},

@@ -78,7 +78,7 @@ class Wire {
       Fail(Damage::kTruncated);
       return {};
     }
-    const std::string_view taken(rest_.data(), size);
+    const std::string_view taken = rest_.substr(0, size);
     rest_.remove_prefix(size);
     return taken;
   }

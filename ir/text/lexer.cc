@@ -72,7 +72,9 @@ std::string Token::value() const {
   if (!rest.starts_with('"')) return std::string(rest);
   std::string bytes;
   for (size_t i = 1; i + 1 < rest.size(); ++i) {
-    if (rest[i] == '\\' && rest[++i] == 'x') {
+    const bool escaped = rest[i] == '\\';
+    if (escaped) ++i;
+    if (escaped && rest[i] == 'x') {
       uint32_t byte = 0;
       if (absl::SimpleHexAtoi(rest.substr(i + 1, 2), &byte)) bytes += static_cast<char>(byte);
       i += 2;

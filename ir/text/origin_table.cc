@@ -29,8 +29,8 @@ std::string Range(const Location& at) {
 
 }  // namespace
 
-size_t OriginTable::Add(std::string definition) {
-  const auto [entry, is_new] = numbers_.try_emplace(std::move(definition), lines_.size());
+size_t OriginTable::Add(const std::string& definition) {
+  const auto [entry, is_new] = numbers_.try_emplace(definition, lines_.size());
   if (is_new) lines_.push_back(absl::StrCat(Number(entry->second), " = ", entry->first));
   return entry->second;
 }
@@ -49,7 +49,7 @@ size_t OriginTable::AddFrame(const CallFrame& frame, std::optional<size_t> calle
   if (caller) absl::StrAppend(&definition, " from ", Number(*caller));
 
   const size_t count = lines_.size();
-  const size_t number = Add(std::move(definition));
+  const size_t number = Add(definition);
   if (lines_.size() > count) {
     const Excerpt excerpt = Resolve(*traces_, frame.location).excerpt;
     const std::string_view text = absl::StripAsciiWhitespace(

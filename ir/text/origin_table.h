@@ -32,7 +32,7 @@ class OriginTable {
  private:
   std::optional<size_t> AddStack(const CallStack& stack);
   size_t AddFrame(const CallFrame& frame, std::optional<size_t> caller);
-  size_t Add(std::string definition);
+  size_t Add(const std::string& definition);
 
   const TraceManager* traces_;
   absl::flat_hash_map<std::string, size_t> numbers_;

@@ -34,6 +34,7 @@ class Parser {
     for (Scope& scope : scopes_) Header(scope);
     for (Scope& scope : scopes_) FindParent(scope);
     std::vector<Scope*> order;
+    order.reserve(scopes_.size());
     for (Scope& scope : scopes_) order.push_back(&Nest(scope));
     std::ranges::stable_sort(order, {}, &Scope::depth);
     for (Scope* scope : order) Body(*scope);

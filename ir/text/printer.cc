@@ -107,6 +107,7 @@ std::string Printer::Parameter(const Node& node, const Type* type) {
 std::string Printer::Header(const Graph& graph,
                             std::span<const std::pair<const Node*, const Type*>> extra) {
   std::vector<std::string> parameters;
+  parameters.reserve(graph.parameters.size() + extra.size());
   for (const Node* node : graph.parameters) parameters.push_back(Parameter(*node, node->type));
   for (const auto& [node, type] : extra) parameters.push_back(Parameter(*node, type));
   return absl::StrCat("graph ", Operand(graph.value), ToString(module_.types(), graph.defaults),

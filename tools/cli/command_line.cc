@@ -18,7 +18,7 @@ constexpr const char* kModelHelp = "An .onnx, .onnxtxt or .ir file";
 // An option that may be given many times, with one value each time.
 template <typename Add>
 CLI::Option* Repeated(CLI::App& command, const std::string& name, const std::string& type,
-                      const std::string& help, Add add) {
+                      const std::string& help, const Add& add) {
   return command
       .add_option_function<std::vector<std::string>>(
           name,

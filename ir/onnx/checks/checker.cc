@@ -140,6 +140,7 @@ void Checker::BroadcastTo(size_t i, size_t other) {
   if (Rank(other) < 0) return;
   NeedRank(i, 0, Rank(other));
   std::vector<AxisOf> target;
+  target.reserve(Rank(other));
   for (int64_t axis = 0; axis < Rank(other); ++axis) target.push_back({other, axis});
   BroadcastTo(i, target);
 }

@@ -135,6 +135,14 @@ void Split(Checker& c) {
          " has ", size);
 }
 
+void SplitToSequence(Checker& c) {
+  c.NeedAxis(0, c.Int("axis", 0));
+  const Ints sizes = c.Values(1).value_or(Ints());
+  if (c.Rank(1) == 0 && !sizes.empty() && sizes[0] <= 0) {
+    c.Fail(kBadValue, {c.BlameValue(1, 0)}, "needs parts of size 1 or more, but got ", sizes[0]);
+  }
+}
+
 void Squeeze(Checker& c) {
   for (const int64_t axis : c.ListOrOperand("axes", 1).value_or(Ints())) {
     c.NeedAxis(0, axis);
@@ -275,6 +283,7 @@ constexpr std::array kRows = std::to_array<CheckRow>({
     {"Reshape", Reshape},
     {"Concat", Concat},
     {"Split", Split},
+    {"SplitToSequence", SplitToSequence},
     {"Squeeze", Squeeze},
     {"Unsqueeze", Unsqueeze},
     {"Transpose", Transpose},
