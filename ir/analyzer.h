@@ -20,7 +20,8 @@
 
 namespace irtrace::ir {
 
-inline constexpr size_t kMaxCallDepth = 1000;
+// The analyzer recurses on calls. This depth fits a stack of 8 MB even under AddressSanitizer.
+inline constexpr size_t kMaxCallDepth = 400;
 inline constexpr size_t kMaxSteps = 100'000'000;
 
 struct AnalysisOptions {

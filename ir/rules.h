@@ -55,7 +55,7 @@ inline constexpr StaticRule<1> kRunawayRecursion({
     .summary = "Calls nest without end.",
     .description =
         "A graph calls itself on every path, or with a new shape each time. Analysis stops "
-        "at 1,000 nested calls, or after 100 million nodes.",
+        "at 400 nested calls, or after 100 million nodes.",
     .help = "Give the recursion a branch that returns, and keep the shapes of its arguments fixed.",
     .example = "graph @main(%c: bool[], %x: f32[2]) {\n  %y = @main(%c, %x)\n  return %y\n}\n",
     .fixed_example = "graph @main(%c: bool[], %x: f32[2]) {\n  %next = switch(%c, @main, @stop)\n"
