@@ -104,13 +104,16 @@ class EvalFrame {
   EvalFrame(internal::ThreadState& state, FrameKind kind, const char* label, DebugInfo info,
             const EvalHost* host, const void* subject, const void* activation)
       : state_(state),
-        outer_(state.top_frame),
         label_(label),
         host_(host),
         subject_(subject),
         activation_(activation),
         info_(info),
         kind_(kind) {
+    // Without this fence GCC merges two stores, which takes the chain through a vector register and
+    // doubles the cost of a frame.
+    std::atomic_signal_fence(std::memory_order_release);
+    outer_ = state.top_frame;
     // A signal handler must not find a half-made frame.
     std::atomic_signal_fence(std::memory_order_release);
 #pragma GCC diagnostic push

@@ -147,18 +147,24 @@ inline DebugInfo Fuse(std::span<const DebugInfo> parents) {
 }
 
 inline DebugInfo Fuse(DebugInfo first, DebugInfo second) {
-  const DebugInfo parents[] = {first, second};
-  return Fuse(parents);
+  internal::ThreadState& state = internal::State();
+  return DebugInfo::FromBits(state.writer->Append(internal::FusedRecord(state, first, second)));
 }
 
 // `callee` as inlined at `caller`. The open guards play no part.
 inline DebugInfo CalledFrom(DebugInfo callee, DebugInfo caller) {
   internal::Writer& writer = *internal::State().writer;
-  const internal::Record inner = writer.Node(callee);
-  if (!writer.Node(caller).is_node()) return inner.is_node() ? callee : DebugInfo();
-  return DebugInfo::FromBits(
-      writer.Append({internal::Head(internal::Tag::kCalled, inner.is_node() ? callee.bits() : 0),
-                     inner.flags() | caller.bits()}));
+  const internal::ChunkTable table = writer.table();
+  const internal::Record* inner = table.FindNode(callee);
+  const uint32_t flags = inner == nullptr ? 0 : inner->flags();
+  if (inner == nullptr) [[unlikely]] {
+    callee = {};
+  }
+  if (table.FindNode(caller) == nullptr) [[unlikely]] {
+    return callee;
+  }
+  return DebugInfo::FromBits(writer.Append(
+      {internal::Head(internal::Tag::kCalled, callee.bits()), flags | caller.bits()}));
 }
 
 // Marks a phase that works through source text, such as parsing or resolving. Within it, a failure

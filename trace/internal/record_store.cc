@@ -63,8 +63,7 @@ struct RecordStore::Pool {
 };
 
 bool Writer::NextChunk() {
-  if (store_ == nullptr ||
-      store_->next_chunk_.load(std::memory_order_relaxed) >= store_->chunk_count_) {
+  if (store_ == nullptr || store_->next_chunk_.load(std::memory_order_relaxed) >= table_.count) {
     return false;
   }
   Memory& memory = *memory_;
@@ -80,11 +79,11 @@ bool Writer::NextChunk() {
     store_->bytes_reserved_.fetch_add(bytes, std::memory_order_relaxed);
   }
   const size_t index = store_->next_chunk_.fetch_add(1, std::memory_order_relaxed);
-  if (index >= store_->chunk_count_) return false;
+  if (index >= table_.count) return false;
 
   auto* chunk = reinterpret_cast<Record*>(memory.spare.data());
   memory.spare = memory.spare.subspan(kChunkBytes);
-  std::atomic_ref(store_->chunks_[index]).store(chunk, std::memory_order_release);
+  std::atomic_ref(table_.chunks[index]).store(chunk, std::memory_order_release);
   const uint32_t reserved = index == 0 ? 1 : 0;  // Handle 0 is the unknown one.
   cursor_ = chunk + reserved;
   limit_ = chunk + kChunkRecords;
@@ -123,15 +122,16 @@ Record Writer::Unpacked(uint32_t head, uint32_t flags, Location at) {
   return {head, flags | kLocated | kUnpacked, Wide(new (Allocate(sizeof(Location))) Location(at))};
 }
 
-RecordStore::RecordStore(size_t max_records)
-    : chunk_count_((std::min<size_t>(max_records, kHandleMask) + kChunkRecords - 1) >> kChunkBits),
-      pool_(std::make_unique<Pool>()) {
-  chunks_ = reinterpret_cast<Record**>(MapZeroed(chunk_count_ * sizeof(void*), 0));
-  if (chunks_ == nullptr) chunk_count_ = 0;
+RecordStore::RecordStore(size_t max_records) : pool_(std::make_unique<Pool>()) {
+  const size_t count =
+      (std::min<size_t>(max_records, kHandleMask) + kChunkRecords - 1) >> kChunkBits;
+  if (std::byte* memory = MapZeroed(count * sizeof(void*), 0)) {
+    table_ = {reinterpret_cast<Record**>(memory), count};
+  }
 }
 
 RecordStore::~RecordStore() {
-  if (chunks_ != nullptr) munmap(static_cast<void*>(chunks_), chunk_count_ * sizeof(void*));
+  if (table_.count != 0) munmap(static_cast<void*>(table_.chunks), table_.count * sizeof(void*));
 }
 
 Writer* RecordStore::AcquireWriter() {
@@ -142,6 +142,7 @@ Writer* RecordStore::AcquireWriter() {
     return writer;
   }
   Writer& writer = pool_->writers.emplace_back();
+  writer.table_ = table_;
   writer.store_ = this;
   writer.memory_ = &pool_->memories.emplace_back();
   return &writer;

@@ -21,6 +21,35 @@ inline constexpr uint32_t kChunkRecords = 1U << kChunkBits;
 
 class RecordStore;
 
+// Finds the record behind any handle. Takes no lock and is signal-safe.
+struct ChunkTable {
+  // Where the record is or will be, or null.
+  Record* Slot(uint32_t handle) const {
+    if (handle >> kChunkBits >= count) [[unlikely]] {
+      return nullptr;
+    }
+    Record* chunk = std::atomic_ref(chunks[handle >> kChunkBits]).load(std::memory_order_acquire);
+    return chunk == nullptr ? nullptr : chunk + handle % kChunkRecords;
+  }
+
+  // The rest of a record may be read once its head is seen to be written.
+  static Record HeadOf(Record* slot) {
+    if (slot == nullptr) [[unlikely]] {
+      return {};
+    }
+    return {std::atomic_ref(slot->head).load(std::memory_order_acquire)};
+  }
+
+  // Null unless the handle is a node's.
+  const Record* FindNode(DebugInfo info) const {
+    Record* slot = Slot(info.bits());
+    return HeadOf(slot).is_node() ? slot : nullptr;
+  }
+
+  Record** chunks = nullptr;
+  size_t count = 0;
+};
+
 // Appends to a store from one thread at a time. A writer without a store drops everything.
 class alignas(64) Writer {
  public:
@@ -42,7 +71,13 @@ class alignas(64) Writer {
   }
 
   // The node record behind a handle, or an unwritten record.
-  Record Node(DebugInfo info) const;
+  Record Node(DebugInfo info) const {
+    const Record* record = table_.FindNode(info);
+    return record == nullptr ? Record() : *record;
+  }
+
+  // A copy stays in registers from one look-up to the next.
+  ChunkTable table() const { return table_; }
 
   bool has_store() const { return store_ != nullptr; }
 
@@ -70,6 +105,7 @@ class alignas(64) Writer {
   Record* cursor_ = nullptr;
   Record* limit_ = nullptr;
   uint32_t next_handle_ = 0;
+  ChunkTable table_;
   RecordStore* store_ = nullptr;
   Memory* memory_ = nullptr;
 };
@@ -81,12 +117,8 @@ class RecordStore {
 
   // The record behind any handle, or an unwritten record. Takes no lock and is signal-safe.
   Record Read(uint32_t handle) const {
-    if (handle >> kChunkBits >= chunk_count_) return {};
-    Record* chunk = std::atomic_ref(chunks_[handle >> kChunkBits]).load(std::memory_order_acquire);
-    if (chunk == nullptr) return {};
-    Record& slot = chunk[handle % kChunkRecords];
-    const uint32_t head = std::atomic_ref(slot.head).load(std::memory_order_acquire);
-    return head == 0 ? Record() : Record{head, slot.value, slot.wide};
+    Record* slot = table_.Slot(handle);
+    return ChunkTable::HeadOf(slot).head == 0 ? Record() : *slot;
   }
 
   Record Node(DebugInfo info) const {
@@ -104,16 +136,11 @@ class RecordStore {
   friend class Writer;
   struct Pool;
 
-  Record** chunks_;
-  size_t chunk_count_;
+  ChunkTable table_;
   std::unique_ptr<Pool> pool_;
   std::atomic<size_t> next_chunk_ = 0;
   std::atomic<size_t> bytes_reserved_ = 0;
 };
-
-inline Record Writer::Node(DebugInfo info) const {
-  return store_ == nullptr ? Record() : store_->Node(info);
-}
 
 }  // namespace irtrace::internal
 

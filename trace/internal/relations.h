@@ -6,6 +6,7 @@
 #ifndef IRTRACE_TRACE_INTERNAL_RELATIONS_H_
 #define IRTRACE_TRACE_INTERNAL_RELATIONS_H_
 
+#include <array>
 #include <span>
 
 #include "irtrace/trace/debug_info.h"
@@ -18,7 +19,10 @@ namespace irtrace::internal {
 // A parent with a location brings its own function and module, so the open scopes apply only if
 // they describe a call.
 inline uint32_t ScopeOfTransform(const GuardState& guards, uint32_t parent_flags) {
-  return (parent_flags & kHasLocation) != 0 && guards.in_call == 0 ? 0 : guards.scope;
+  if ((parent_flags & kHasLocation) != 0 && guards.in_call == 0) [[likely]] {
+    return 0;
+  }
+  return guards.scope;
 }
 
 inline Record DerivedRecord(ThreadState& state, const TraceKind& kind, DebugInfo parent) {
@@ -35,17 +39,21 @@ inline Record DerivedRecord(ThreadState& state, const TraceKind& kind, DebugInfo
 
 Record FusedListRecord(ThreadState& state, std::span<const DebugInfo> parents);
 
-inline Record FusedRecord(ThreadState& state, std::span<const DebugInfo> parents) {
-  if (parents.size() == 2) {
-    const Record first = state.writer->Node(parents[0]);
-    const Record second = state.writer->Node(parents[1]);
-    if (first.is_node() && second.is_node()) [[likely]] {
-      const uint32_t flags = first.flags() | second.flags() | kHasFusion;
-      return {Head(Tag::kFusedPair, ScopeOfTransform(state.guards, flags)),
-              flags | parents[0].bits(), parents[1].bits()};
-    }
+inline Record FusedRecord(ThreadState& state, DebugInfo first, DebugInfo second) {
+  const ChunkTable table = state.writer->table();
+  const Record* a = table.FindNode(first);
+  const Record* b = table.FindNode(second);
+  if (a == nullptr || b == nullptr) [[unlikely]] {
+    return FusedListRecord(state, std::array{first, second});
   }
-  return FusedListRecord(state, parents);
+  const uint32_t flags = a->flags() | b->flags() | kHasFusion;
+  return {Head(Tag::kFusedPair, ScopeOfTransform(state.guards, flags)), flags | first.bits(),
+          second.bits()};
+}
+
+inline Record FusedRecord(ThreadState& state, std::span<const DebugInfo> parents) {
+  return parents.size() == 2 ? FusedRecord(state, parents[0], parents[1])
+                             : FusedListRecord(state, parents);
 }
 
 }  // namespace irtrace::internal
