@@ -4,6 +4,7 @@
 #ifndef IRTRACE_TRACE_NAMES_H_
 #define IRTRACE_TRACE_NAMES_H_
 
+#include <string>
 #include <string_view>
 
 #include "irtrace/trace/location.h"
@@ -19,6 +20,12 @@ struct ModuleScope {
   bool empty() const { return instance.empty() && type.empty(); }
   friend bool operator==(const ModuleScope&, const ModuleScope&) = default;
 };
+
+// Extends a path such as "encoder.blocks" by a module's instance name, if it has one.
+inline void AppendInstance(std::string& path, std::string_view instance) {
+  if (!instance.empty() && !path.empty()) path += '.';
+  path += instance;
+}
 
 struct GraphNames {
   std::string_view name;

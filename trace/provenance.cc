@@ -4,7 +4,6 @@
 #include <utility>
 
 #include "absl/container/flat_hash_set.h"
-#include "absl/strings/str_cat.h"
 #include "irtrace/trace/internal/ancestry.h"
 #include "irtrace/trace/internal/thread_state.h"
 
@@ -204,10 +203,7 @@ std::string ModulePath(const TraceManager& traces, DebugInfo info) {
   const CallStack stack = InlinedStack(traces, info);
   std::string path;
   for (size_t i = stack.frames.size(); i-- > 0;) {
-    for (const ModuleScope& module : stack.frames[i].modules) {
-      if (module.instance.empty()) continue;
-      absl::StrAppend(&path, path.empty() ? "" : ".", module.instance);
-    }
+    for (const ModuleScope& module : stack.frames[i].modules) AppendInstance(path, module.instance);
   }
   return path;
 }

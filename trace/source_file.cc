@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "absl/strings/strip.h"
+#include "irtrace/trace/internal/saved_text.h"
 
 namespace irtrace {
 
@@ -15,8 +16,13 @@ void SourceFile::Load() const {
   std::call_once(load_once_, [this] {
     if (!given_text_ && *loader_) loaded_ = (*loader_)(*this);
     if (!given_text_ && !loaded_) return;
-    const std::string_view text =
-        absl::StripPrefix(given_text_ ? *given_text_ : loaded_->text, "\xEF\xBB\xBF");
+    std::string_view text = given_text_ ? *given_text_ : loaded_->text;
+    if (internal::LineEndOf(text) == '\r') {
+      if (!loaded_) loaded_ = {path_, std::string(text)};
+      std::ranges::replace(loaded_->text, '\r', '\n');
+      text = loaded_->text;
+    }
+    text = internal::WithoutByteOrderMark(text);
     line_starts_.push_back(0);
     for (size_t at = text.find('\n'); at != std::string_view::npos; at = text.find('\n', at + 1)) {
       line_starts_.push_back(at + 1);

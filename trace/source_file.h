@@ -43,7 +43,8 @@ class SourceFile {
   bool is_library() const { return library_.load(std::memory_order_relaxed); }
   void MarkAsLibrary() { library_.store(true, std::memory_order_relaxed); }
 
-  // The whole text without a byte order mark, if it was given or can be loaded.
+  // The whole text, if it was given or can be loaded. It has no byte order mark, and an LF at the
+  // end of each line.
   std::optional<std::string_view> text() const;
 
   // Lines `first` to `last` as they stand in the text, without the final line ending. A `last` past

@@ -5,7 +5,6 @@
 #include <string_view>
 
 #include "absl/strings/ascii.h"
-#include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
 #include "irtrace/trace/provenance.h"
 #include "irtrace/trace/text.h"
@@ -59,9 +58,7 @@ void AppendModules(const CallFrame& frame, std::vector<ModuleName>& modules) {
 
 std::string ModulePath(std::span<const ModuleName> modules) {
   std::string path;
-  for (const ModuleName& module : modules) {
-    if (!module.instance.empty()) absl::StrAppend(&path, path.empty() ? "" : ".", module.instance);
-  }
+  for (const ModuleName& module : modules) AppendInstance(path, module.instance);
   return path;
 }
 

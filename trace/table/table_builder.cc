@@ -2,11 +2,13 @@
 
 #include <algorithm>
 #include <optional>
+#include <ranges>
 #include <utility>
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
+#include "irtrace/trace/internal/ancestry.h"
 #include "irtrace/trace/provenance.h"
 #include "irtrace/trace/table/internal/stored_table.h"
 
@@ -22,9 +24,17 @@ bool HasChanged(const SourceFile& file) {
   });
 }
 
-bool HasStackOfParent(const ProvenanceStep& step) {
-  return step.parents.size() == 1 && !step.location.known() && !step.called &&
-         step.function.empty() && step.modules.empty();
+// The parent that has the same stack, but for the place that `info` itself may have. Else unknown.
+DebugInfo ParentWithSameCalls(const TraceManager& traces, DebugInfo info) {
+  const internal::RecordStore& store = traces.records();
+  const internal::Record record = store.Node(info);
+  if (record.tag() == internal::Tag::kCalled || internal::ScopeOf(record) != 0) return {};
+  const DebugInfo parent = internal::MainParent(store, record);
+  if (!internal::OwnLocation(record).known()) return parent;
+  // A place of its own can make a frame of a call's scope, or of one that had nothing to show.
+  const internal::Record base = store.Node(parent);
+  return (base.flags() & internal::kHasLocation) != 0 && internal::ScopeOf(base) == 0 ? parent
+                                                                                      : DebugInfo();
 }
 
 // Rows are numbered as they are first reached. DebugInfo and SourceId values depend on scheduling,
@@ -37,7 +47,7 @@ class TableWriter {
   // A column packs well when its values lie close together. So all operators are numbered first,
   // then all callers, and only then the innermost frames, which mostly just count upwards.
   void NumberOperator(std::string_view op) { out_.provenance.AddString(op); }
-  void NumberCallers(DebugInfo info) { InnermostOf(info); }
+  void NumberCallers(DebugInfo info) { AddPlace(InnermostOf(info)); }
 
   void Write(DebugHandle handle, const TableEntry& entry) {
     const uint32_t node = AddNode(entry.info, StackOf(entry.info), entry.name);
@@ -45,7 +55,7 @@ class TableWriter {
     if (IsFused(traces_, entry.info)) {
       const Origins origins = FusedOrigins(traces_, entry.info, options_.max_origins);
       for (const Origin& origin : origins.shown) {
-        const uint32_t stack = out_.provenance.AddFrame(AddCallers(origin.stack));
+        const uint32_t stack = AddFrame(AddCallers(origin.stack));
         out_.origins.Append({AddNode(origin.info, stack, {})});
       }
       omitted = origins.total - origins.shown.size();
@@ -62,6 +72,13 @@ class TableWriter {
     bool has_text = false;
   };
 
+  // A frame that has no row yet, so that only the places which a stack ends in are stored.
+  struct OpenFrame {
+    internal::StoredFrame row;
+    Location location;
+    std::string_view function;
+  };
+
   AddedFile AddFile(SourceId id) {
     const SourceFile* file = traces_.source(id);
     if (file == nullptr) return {};
@@ -76,7 +93,7 @@ class TableWriter {
     return found->second = {out_.provenance.AddFile(stored), stored.hash.has_value()};
   }
 
-  uint32_t AddPlace(const CallFrame& frame) {
+  uint32_t AddPlace(const OpenFrame& frame) {
     const Location& at = frame.location;
     const AddedFile file = AddFile(at.file());
     if (file.row == 0) return out_.provenance.AddPlace({.function = frame.function});
@@ -88,46 +105,55 @@ class TableWriter {
                                      at.end().column, frame.function, recorded});
   }
 
-  // Adds all but the innermost frame, and returns that.
-  internal::StoredFrame AddCallers(const CallStack& stack) {
-    internal::StoredFrame frame;
+  // Adds all but the innermost frame, and returns that without its place.
+  OpenFrame AddCallers(const CallStack& stack) {
+    OpenFrame frame;
     for (size_t i = stack.frames.size(); i-- > 0;) {
-      const uint32_t caller = out_.provenance.AddFrame(frame);
-      frame = {caller, AddPlace(stack.frames[i]), 0, caller == 0 && stack.truncated};
+      const uint32_t caller = AddFrame(frame);
+      frame = {{caller, 0, 0, caller == 0 && stack.truncated},
+               stack.frames[i].location,
+               stack.frames[i].function};
       for (const ModuleScope& each : stack.frames[i].modules) {
-        frame.module = out_.provenance.AddModule({frame.module, each.instance, each.type});
+        frame.row.module = out_.provenance.AddModule({frame.row.module, each.instance, each.type});
       }
     }
     return frame;
   }
 
-  // Resolving a stack walks the whole history, so a chain of rewrites resolves it once.
-  internal::StoredFrame InnermostOf(DebugInfo info) {
-    DebugInfo source = info;
-    while (!innermost_.contains(source)) {
-      const ProvenanceStep step = Inspect(traces_, source);
-      if (HasStackOfParent(step)) {
-        source = step.parents[0];
-      } else {
-        innermost_.emplace(source, AddCallers(InlinedStack(traces_, source)));
-      }
-    }
-    const internal::StoredFrame frame = innermost_[source];
-    return innermost_[info] = frame;
+  uint32_t AddFrame(OpenFrame frame) {
+    frame.row.place = AddPlace(frame);
+    return out_.provenance.AddFrame(frame.row);
   }
 
-  uint32_t StackOf(DebugInfo info) { return out_.provenance.AddFrame(InnermostOf(info)); }
+  // Resolving a stack walks the whole history, so a chain of rewrites resolves it once.
+  OpenFrame InnermostOf(DebugInfo info) {
+    std::vector<DebugInfo> chain;
+    while (!innermost_.contains(info)) {
+      if (const DebugInfo parent = ParentWithSameCalls(traces_, info); parent.known()) {
+        chain.push_back(std::exchange(info, parent));
+      } else {
+        innermost_.emplace(info, AddCallers(InlinedStack(traces_, info)));
+      }
+    }
+    OpenFrame frame = innermost_[info];
+    for (const DebugInfo each : std::views::reverse(chain)) {
+      const Location own = internal::OwnLocation(traces_.records().Node(each));
+      if (own.known()) frame.location = own;
+      innermost_.emplace(each, frame);
+    }
+    return frame;
+  }
+
+  uint32_t StackOf(DebugInfo info) { return AddFrame(InnermostOf(info)); }
 
   // The first step of History(info), or one without a kind.
   Derivation LatestDerivation(DebugInfo info) const {
+    const internal::RecordStore& store = traces_.records();
     while (true) {
-      const ProvenanceStep step = Inspect(traces_, info);
-      if (step.parents.size() > 1) {
-        const std::vector<Derivation> history = History(traces_, info);
-        return history.empty() ? Derivation{} : history[0];
-      }
-      info = step.parents.empty() ? DebugInfo() : step.parents[0];
-      if (step.kind != nullptr || !info.known()) return {step.kind, info};
+      const internal::Record record = store.Node(info);
+      info = internal::MainParent(store, record);
+      const TraceKind* kind = internal::KindOf(record);
+      if (kind != nullptr || !info.known()) return {kind, info};
     }
   }
 
@@ -155,7 +181,7 @@ class TableWriter {
   const TableOptions& options_;
   internal::TableEncoder out_;
   absl::flat_hash_map<SourceId, AddedFile> files_;
-  absl::flat_hash_map<DebugInfo, internal::StoredFrame> innermost_;
+  absl::flat_hash_map<DebugInfo, OpenFrame> innermost_;
   absl::flat_hash_map<DebugInfo, uint32_t> ancestors_ = {{DebugInfo(), 0}};
 };
 

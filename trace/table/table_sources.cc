@@ -2,6 +2,7 @@
 
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
+#include "irtrace/trace/internal/saved_text.h"
 #include "irtrace/trace/table/internal/stored_provenance.h"
 
 namespace irtrace {
@@ -22,9 +23,9 @@ void TableSources::Load(const TableFile& file, Text& text) const {
     if (!offered || internal::SourceHash(*offered) != file.hash) return;
     text.offered = *std::move(offered);
   }
-  const std::string_view whole =
-      absl::StripPrefix(file.text.value_or(text.offered), "\xEF\xBB\xBF");
-  text.lines = absl::StrSplit(absl::StripSuffix(whole, "\n"), '\n');
+  const std::string_view whole = internal::WithoutByteOrderMark(file.text.value_or(text.offered));
+  const char line_end = internal::LineEndOf(whole);
+  text.lines = absl::StrSplit(absl::StripSuffix(whole, {&line_end, 1}), line_end);
 }
 
 }  // namespace irtrace

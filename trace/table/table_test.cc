@@ -171,6 +171,7 @@ TEST_CASE_METHOD(Model, "without embedded text, only the very same text is shown
   const std::string same = offering(std::string(kModel));
   CHECK_THAT(same, ContainsSubstring("torch.matmul(q, k)\n            ~~~~~~~~~~~~ <--- HERE"));
   CHECK(offering("\xEF\xBB\xBF" + absl::StrReplaceAll(kModel, {{"\n", "\r\n"}})) == same);
+  CHECK(offering(absl::StrReplaceAll(kModel, {{"\n", "\r"}})) == same);
   CHECK(offering(absl::StrCat("\n", kModel)) == Described(table, {1}, {}));
   CHECK_THAT(Described(table, {1}), EndsWith("\"/src/model.py\", line 6, in forward\n"));
 }
@@ -221,6 +222,23 @@ TEST_CASE_METHOD(Model, "long histories, deep stacks and wide fusions") {
   CHECK_THAT(Described(table, {2}), ContainsSubstring("[outer frames left out]"));
   CHECK(table.Find(3)[0].origins.size() == 1024);
   CHECK(table.Find(3)[0].omitted_origins == 3'000 - 1024);
+}
+
+TEST_CASE_METHOD(Model, "a long history of fusions and moves keeps the place of each step") {
+  DebugInfo info = matmul;
+  for (uint32_t line = 1; line <= 20'000; ++line) {
+    const Location moved(NearestLocation(traces, matmul).file(), {line});
+    info = Derive(kOptimize, Relocate(Fuse(info, block), moved));
+  }
+  builder.Add({info, "op"});
+  const DebugTable table = Opened(builder);
+  std::optional<TableNode> at = table.Find(1)[0].node;
+  uint32_t line = 20'000;
+  // A rewrite and the node that it was made from share a place.
+  for (at = at->derived_from(); at && at->Stack().frames.back().line == line;
+       at = at->derived_from())
+    --line;
+  CHECK(line == 0);
 }
 
 // A seeded mix of every way to make provenance.

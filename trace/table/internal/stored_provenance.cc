@@ -2,8 +2,8 @@
 
 #include <utility>
 
-#include "absl/strings/strip.h"
 #include "irtrace/proto/provenance.pb.h"
+#include "irtrace/trace/internal/saved_text.h"
 
 namespace irtrace::internal {
 namespace {
@@ -15,11 +15,12 @@ constexpr uint64_t kPast32Bits = uint64_t{1} << 32;
 }  // namespace
 
 uint64_t SourceHash(std::string_view text) {
-  text = absl::StripPrefix(text, "\xEF\xBB\xBF");
+  text = WithoutByteOrderMark(text);
   uint64_t hash = 0xCBF29CE484222325;
+  const char line_end = LineEndOf(text);
   for (size_t i = 0; i < text.size(); ++i) {
     if (text[i] == '\r' && text.substr(i).starts_with("\r\n")) continue;
-    hash = (hash ^ static_cast<uint8_t>(text[i])) * 0x100000001B3;
+    hash = (hash ^ static_cast<uint8_t>(text[i] == line_end ? '\n' : text[i])) * 0x100000001B3;
   }
   return hash;
 }

@@ -50,7 +50,7 @@ struct StoredFrame {
   bool callers_omitted = false;
 };
 
-// The same for a text however it was saved: with or without a byte order mark, with LF or CR LF.
+// The same for a text however it was saved: with or without a byte order mark, with any line ends.
 uint64_t SourceHash(std::string_view text);
 
 // Equal things get one row. Rows are numbered in the order of the calls and by nothing else.

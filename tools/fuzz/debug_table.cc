@@ -1,12 +1,12 @@
-// Opens arbitrary tables and asks them everything. docs/debug-table.md says how to run it.
+// Opens arbitrary tables and asks them everything.
 
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
-#include <cstdlib>
 #include <string>
 #include <string_view>
 
+#include "irtrace/tools/fuzz/require.h"
 #include "irtrace/trace/table/internal/file_header.h"
 #include "irtrace/trace/table/symbolizer.h"
 
@@ -20,11 +20,10 @@ void Ask(const DebugTable& table) {
   for (const DebugHandle handle : handles) {
     const TableNode node = table.Find(handle).at(0).node;
     for (auto at = node.derived_from(); at; at = at->derived_from()) at->derived_by();
-    if (!node.name().empty() &&
-        !std::ranges::binary_search(table.HandlesNamed(node.name()), handle)) {
-      std::abort();
-    }
-    if (symbolizer.Describe({&handle, 1})->find('\x1b') != std::string::npos) std::abort();
+    fuzz::Require(
+        node.name().empty() || std::ranges::binary_search(table.HandlesNamed(node.name()), handle),
+        "a node is found by its name");
+    fuzz::RequirePlainText(*symbolizer.Describe({&handle, 1}));
   }
   symbolizer.Describe(handles).IgnoreError();
   table.HandlesAt("model.py", 7);

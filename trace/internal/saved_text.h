@@ -1,0 +1,24 @@
+// The ways in which editors save the same text.
+
+#ifndef IRTRACE_TRACE_INTERNAL_SAVED_TEXT_H_
+#define IRTRACE_TRACE_INTERNAL_SAVED_TEXT_H_
+
+#include <string_view>
+
+#include "absl/strings/match.h"
+#include "absl/strings/strip.h"
+
+namespace irtrace::internal {
+
+inline std::string_view WithoutByteOrderMark(std::string_view text) {
+  return absl::StripPrefix(text, "\xEF\xBB\xBF");
+}
+
+// What ends the lines: an LF, perhaps after a CR, unless there are only CRs.
+inline char LineEndOf(std::string_view text) {
+  return !absl::StrContains(text, '\n') && absl::StrContains(text, '\r') ? '\r' : '\n';
+}
+
+}  // namespace irtrace::internal
+
+#endif  // IRTRACE_TRACE_INTERNAL_SAVED_TEXT_H_
