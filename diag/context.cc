@@ -240,7 +240,8 @@ absl::Status DiagnosticContext::Accept(Diagnostic& diagnostic, bool fail) {
 void DiagnosticContext::Flush() {
   State& state = *state_;
   const std::lock_guard output_lock(state.output_mutex);
-  Run batch{options_.tool, options_.version, options_.category, options_.source_root};
+  const Run no_reports{options_.tool, options_.version, options_.category, options_.source_root};
+  Run batch = no_reports;
   std::vector<Sink*> sinks;
   bool has_error = false;
   bool dump_is_stale = false;
@@ -260,8 +261,15 @@ void DiagnosticContext::Flush() {
       }
     }
   }
-  if (dump_is_stale && state.dump.enabled()) state.WriteDump(run());
-  for (Sink* sink : sinks) sink->Write(batch, has_error ? state.dump_note : "");
+  const bool dumps = dump_is_stale && state.dump.enabled();
+  const auto is_early = [&](const Sink* sink) { return dumps && sink->precedes_dump(); };
+  for (Sink* sink : sinks) {
+    if (is_early(sink)) sink->Write(batch, "");
+  }
+  if (dumps) state.WriteDump(run());
+  for (Sink* sink : sinks) {
+    sink->Write(is_early(sink) ? no_reports : batch, has_error ? state.dump_note : "");
+  }
 }
 
 void DiagnosticContext::Clear() {

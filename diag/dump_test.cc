@@ -9,11 +9,13 @@
 #include <filesystem>
 #include <fstream>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "absl/strings/str_cat.h"
 #include "catch2/catch_test_macros.hpp"
 #include "catch2/matchers/catch_matchers_string.hpp"
+#include "irtrace/diag/builtin_rules.h"
 #include "irtrace/diag/diag.h"
 #include "irtrace/diag/store/store.h"
 #include "irtrace/diag/testing/sample_failure.h"
@@ -205,6 +207,22 @@ TEST_CASE("a full disk costs one line, and leaves no half-written file") {
   CHECK(outcome.output.starts_with(Compile({.enabled = false}) + "  the dump is incomplete: "));
   CHECK(outcome.output.ends_with("analyze_fail.ir: File too large\n"));
   for (const auto& entry : fs::recursive_directory_iterator(folder)) CHECK(entry.is_directory());
+}
+
+TEST_CASE("a flush prints the message before it writes the dump, and the dump's place after") {
+  const fs::path folder = NewFolder();
+  std::vector<std::pair<std::string, bool>> printed;
+  TextSink terminal(
+      {}, [&](std::string_view text) { printed.emplace_back(text, !fs::is_empty(folder)); });
+  DiagnosticContext context({.dump = {.directory = folder}});
+  context.AddSink(terminal);
+  const DiagnosticScope current(context);
+  Diagnostic(kUnreadableInput, "no such file").Emit();
+  context.Flush();
+  REQUIRE(printed.size() == 2);
+  CHECK_THAT(printed[0].first, ContainsSubstring("no such file"));
+  CHECK(!printed[0].second);
+  CHECK(NamesIn(ListingIn(printed[1].first).parent_path()) == AllFiles());
 }
 
 TEST_CASE("the stacks can be dumped to a given path though nothing has failed") {

@@ -17,6 +17,10 @@ class Sink {
   // line that says where the dump is or why there is none. One context never calls a sink from two
   // threads at once.
   virtual void Write(const Run& run, const std::string& dump_note) = 0;
+
+  // Whether to be given the reports before the dump is written, so that a kill during the dump
+  // cannot lose them. The note then follows in a call with no reports.
+  virtual bool precedes_dump() const { return false; }
 };
 
 }  // namespace irtrace

@@ -26,6 +26,7 @@ class TextSink : public Sink {
 
   // Reports of level none are a record for tools, and are not printed.
   void Write(const Run& run, const std::string& dump_note) override;
+  bool precedes_dump() const override { return true; }
 
  private:
   TextOptions options_;

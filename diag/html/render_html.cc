@@ -31,6 +31,8 @@ using Json = inja::json;
 
 constexpr size_t kMaxOtherReports = 50;
 constexpr size_t kMaxListed = 200;
+constexpr size_t kFirstLines = 1000;
+constexpr size_t kLinesAtAFrame = 100;
 constexpr size_t kMaxDrawnNodes = 80;
 constexpr size_t kMaxDrawnEdges = 200;
 constexpr size_t kMaxLabelBytes = 48;
@@ -215,10 +217,28 @@ Json Frame(const StackFrame& frame, const Spot& spot, bool selected) {
                                             " repeated ", Counted(elision.repeats, "time")))}};
 }
 
+// The start of a listing, and what leads up to each frame's node. One line counts each gap.
+std::vector<ListedLine> Abridged(const GraphActivation& graph) {
+  std::vector<ListedLine> kept;
+  auto gap = graph.lines.begin() + std::min<ptrdiff_t>(std::ssize(graph.lines), kFirstLines);
+  kept.assign(graph.lines.begin(), gap);
+  while (gap != graph.lines.end()) {
+    auto end = std::find_if(gap, graph.lines.end(),
+                            [](const ListedLine& line) { return line.frame.has_value(); });
+    if (end != graph.lines.end()) ++end;
+    const auto begin = end - std::min<ptrdiff_t>(end - gap, kLinesAtAFrame);
+    if (begin != gap)
+      kept.push_back({absl::StrCat(graph.comment, " ", Counted(begin - gap, "line"), " left out")});
+    kept.insert(kept.end(), begin, end);
+    gap = end;
+  }
+  return kept;
+}
+
 Json ListedGraph(const GraphActivation& graph, size_t index, const Spot& selected) {
   Json lines = Json::array();
   std::string last_origin;
-  for (const ListedLine& line : graph.lines) {
+  for (const ListedLine& line : Abridged(graph)) {
     std::string origin = RenderOrigin(line.source);
     if (const std::string code = RenderCode(line.source); !code.empty()) {
       absl::StrAppend(&origin, ": ", code);

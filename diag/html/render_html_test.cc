@@ -111,6 +111,21 @@ TEST_CASE("a page is bounded, and says what it left out") {
   CHECK(page.find("<h1>sizes") < page.find("<h1>input"));
 }
 
+TEST_CASE("a long listing keeps its start, its end and what leads to a frame's node") {
+  const std::string page = RenderHtml(ChangedSample([](Report& report) {
+    std::vector<ListedLine>& lines = report.snapshot.graphs.back().lines;
+    lines.clear();
+    for (int i = 0; i < 5000; ++i) lines.push_back({absl::StrCat("n", i, ";")});
+    lines[2999].frame = 0;
+  }));
+  for (const char* kept :
+       {"n999;", "1900 lines left out", "n2900;", "n2999;", "n4900;", "n4999;"}) {
+    CHECK_THAT(page, ContainsSubstring(kept));
+  }
+  for (const char* gone : {"n1000;", "n2899;", "n3000;", "n4899;"})
+    CHECK_THAT(page, !ContainsSubstring(gone));
+}
+
 bool Overlap(const html::Box& a, const html::Box& b) {
   return a.corner.x < b.corner.x + b.size.width && b.corner.x < a.corner.x + a.size.width &&
          a.corner.y < b.corner.y + b.size.height && b.corner.y < a.corner.y + a.size.height;
