@@ -22,7 +22,7 @@ namespace irtrace::ir {
 
 // The analyzer recurses on calls. This depth fits a stack of 8 MB even under AddressSanitizer.
 inline constexpr size_t kMaxCallDepth = 400;
-inline constexpr size_t kMaxSteps = 100'000'000;
+inline constexpr size_t kMaxSteps = 20'000'000;
 
 struct AnalysisOptions {
   // Report nothing. Passes use this to learn types.

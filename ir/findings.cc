@@ -12,6 +12,7 @@ namespace {
 
 constexpr size_t kMaxOtherCallers = 16;
 constexpr size_t kMaxSiblings = 3;
+constexpr size_t kFramesOfLaterFaults = 16;
 // A very long trail uses up more of what may be explained.
 constexpr size_t kStepsWorthAFault = 10'000;
 
@@ -25,6 +26,8 @@ Findings::Finding& Findings::Add(const Fault& fault, Value at, std::span<const T
   const bool is_error = fault.rule->level == Level::kError ||
                         (context != nullptr && context->options().warnings_as_errors);
   options.listings &= is_error && !std::exchange(listed_, listed_ || is_error);
+  if (findings_.size() >= kMaxExplained && !options.listings)
+    options.max_frames = kFramesOfLaterFaults;
   diagnostic.SetSnapshot(TakeSnapshot(options));
   for (const auto& [info, label] : fault.related) diagnostic.AddLocation(info, label);
 

@@ -22,7 +22,7 @@ namespace irtrace::ir {
 
 class Findings {
  public:
-  // Later faults get their message and stack, but are not traced back.
+  // Later faults get their message and the ends of their stack, but are not traced back.
   static constexpr size_t kMaxExplained = 256;
 
   Findings(const TypePool& types, const AnalysisOptions& options)

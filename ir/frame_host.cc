@@ -9,9 +9,6 @@
 namespace irtrace::ir {
 namespace {
 
-// Short integer tensors are mostly shapes and axes, which a reader needs to see.
-constexpr size_t kMaxValuesShown = 8;
-
 // Every report holds its frames' descriptions, so a very long list keeps only its start.
 constexpr size_t kMaxDescribed = 64;
 constexpr size_t kStartOfLongList = 15;

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "irtrace/ir/graph.h"
@@ -53,6 +54,10 @@ std::string TensorToString(const TypePool& pool, const Type& type, size_t max_va
 
 bool IsNameCharacter(char c) {
   return absl::ascii_isalnum(c) || c == '_' || c == '.' || static_cast<unsigned char>(c) >= 0x80;
+}
+
+std::string_view InvisibleCause(std::string_view line) {
+  return absl::StrContains(line, "\u00A0") ? "; the line has a no-break space" : "";
 }
 
 std::string Quoted(std::string_view bytes) {

@@ -23,6 +23,9 @@ std::string SpellWord(std::string_view word);
 // The shortest text that reads back as the same number, and never looks like an integer.
 std::string SpellFloat(double value, bool single_precision);
 
+// What to add to a syntax error in a line that only looks right, as text from a web page may.
+std::string_view InvisibleCause(std::string_view line);
+
 }  // namespace irtrace::ir
 
 #endif  // IRTRACE_IR_SPELLING_H_

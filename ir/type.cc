@@ -69,6 +69,7 @@ std::optional<int64_t> Type::size() const { return ranked ? Product(dims) : std:
 
 struct TypePool::Tables {
   Arena arena;
+  size_t values = 0;
   absl::flat_hash_set<const Type*, TypeHash, TypeEqual> types;
   std::vector<std::string_view> symbol_names;
   absl::flat_hash_map<std::string_view, Dim> symbols;
@@ -92,6 +93,10 @@ const Type* TypePool::Intern(const Type& type) {
     weight += element->weight;
   }
   if (depth > kMaxDepth || weight > kMaxWeight) return Unknown();
+
+  if (type.values.size() > kMaxRank && (tables_->values += type.values.size()) > kMaxValuesInPool) {
+    return Tensor(type.dtype, type.dims);
+  }
 
   Arena& arena = tables_->arena;
   Type* copy = arena.New(type);

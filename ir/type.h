@@ -64,6 +64,8 @@ inline constexpr Dim kUnknownDim = -1;
 inline constexpr size_t kMaxRank = 64;
 // A tensor with more elements than this has a shape only.
 inline constexpr size_t kMaxValues = 4096;
+// Once a pool holds this many elements, so has any new tensor that is too long to be a shape.
+inline constexpr size_t kMaxValuesInPool = size_t{1} << 22;
 
 // One element of a small tensor. It may be known only as a dim, as in the result of a shape query.
 class Scalar {
@@ -175,6 +177,9 @@ class TypePool {
   std::unique_ptr<Tables> tables_;
   const Type* simple_[4] = {};
 };
+
+// For ToString. Short integer tensors are mostly shapes and axes, which a reader needs to see.
+inline constexpr size_t kMaxValuesShown = 8;
 
 // "f32[1,N,?]", as the text form spells it. The elements follow in braces if there are at most
 // `max_values`.

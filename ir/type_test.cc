@@ -47,6 +47,19 @@ TEST_CASE("element types must agree") {
   CHECK(types.Join(types.Unranked(DType::kF32), types.Unranked(DType::kF16)) == nullptr);
 }
 
+TEST_CASE("a full pool keeps the elements of shapes only") {
+  TypePool types;
+  const auto filled = [&](Dim size, int64_t value) {
+    return types.Tensor(DType::kI64, {&size, 1}, std::vector(size, Scalar::Int(value)))->has_values;
+  };
+  int64_t kept = 0;
+  while (kept < 2000 && filled(kMaxValues, kept)) ++kept;
+  CHECK(kept == kMaxValuesInPool / kMaxValues);
+  CHECK(filled(kMaxValues, 0));
+  CHECK(filled(kMaxRank, 0));
+  CHECK(!filled(kMaxRank + 1, 0));
+}
+
 TEST_CASE("a type too large to walk is unknown") {
   TypePool types;
   const Type* type = types.Unranked(DType::kF32);

@@ -12,6 +12,7 @@
 #include <string_view>
 #include <vector>
 
+#include "absl/status/statusor.h"
 #include "irtrace/diag/context.h"
 #include "irtrace/ir/activation.h"
 #include "irtrace/ir/graph.h"
@@ -32,9 +33,12 @@ struct CompileOptions {
 
 class Compilation {
  public:
-  // Reads and analyses the model. `text` stands for the file's bytes if it is given.
+  // The file's bytes, or why they cannot be had.
+  using Bytes = absl::StatusOr<std::string_view>;
+
+  // Reads and analyses the model. `bytes` stand for the file if they are given.
   Compilation(const std::string& path, const CompileOptions& options,
-              std::optional<std::string_view> text = {});
+              const std::optional<Bytes>& bytes = {});
 
   // The model could not be read, or the options do not fit it. The one report says why.
   bool refused() const { return refused_; }

@@ -117,8 +117,8 @@ class OnnxOperator final : public ir::Operator {
     if (result->kind < ir::TypeKind::kTensor) return result;
     std::vector<const Type*> results = {result};
     if (spec().outputs != 1) results.assign(result->elements.begin(), result->elements.end());
-    if (parts.refine != nullptr && (parts.overrules || !results[0]->size())) {
-      results[0] = Refine(types, *results[0], parts.refine(op), parts.overrules);
+    if (parts.refine != nullptr && (parts.refine->overrules || !results[0]->size())) {
+      results[0] = Refine(types, *results[0], parts.refine->dims(op), parts.refine->overrules);
     }
     for (size_t i = 0; parts.evaluate != nullptr && i < results.size(); ++i) {
       const int64_t size = results[i]->size().value_or(0);
@@ -145,7 +145,6 @@ class OnnxOperator final : public ir::Operator {
       check = FindCheck(name);
       control_flow = FindControlFlow(name);
       refine = FindRefiner(name);
-      overrules = OverrulesSchema(name);
       evaluate = FindEvaluator(name);
       rank_from_operand = IsOneOf(name, kRankFromOperand);
     }
@@ -153,10 +152,9 @@ class OnnxOperator final : public ir::Operator {
     Schema schema;
     bool huge_attribute;
     bool rank_from_operand = false;
-    bool overrules = false;
     Check check = nullptr;
     ControlFlow control_flow = nullptr;
-    Refiner refine = nullptr;
+    const Refiner* refine = nullptr;
     Evaluator evaluate = nullptr;
   };
 

@@ -87,6 +87,7 @@ absl::Status ImportBinary(const std::string& path, std::string_view bytes,
                     NodeOrigins(traces, imported.from_pytorch, positions)};
   const GraphView main = ReadGraph(*model.graph, damage);
   if (imported.from_pytorch) {
+    state.origins.Reserve(main.nodes.size());
     for (const std::string_view tensor : main.initializers)
       state.origins.AddWeightName(NameOfTensor(tensor, damage));
   }

@@ -166,7 +166,8 @@ F <along: int = 0> (v, c) => (r) {
   }>
 })";
   for (const std::string& saved :
-       {text, "\xEF\xBB\xBF" + absl::StrReplaceAll(text, {{"\n", "\r\n"}})}) {
+       {text, "\xEF\xBB\xBF" + absl::StrReplaceAll(text, {{"\n", "\r\n"}}),
+        absl::StrReplaceAll(text, {{"\n", "\r"}})}) {
     const TestProgram program = Text(saved);
     CHECK(program.Stack() == "model.onnxtxt:4 model.onnxtxt:8 model.onnxtxt:9");
     CHECK_THAT(program.messages,
@@ -213,6 +214,8 @@ TEST_CASE("text that libonnx's parser cannot take is refused") {
              ContainsSubstring("a number is out of range"));
   CHECK_THAT(Text("g (float[2] x) => (float[] y) {\n  y = Relu(x\n}").messages,
              ContainsSubstring("at line 3, column 1"));
+  CHECK_THAT(Text("g (float[2] x) => (float[] y) {\n\u00A0 y = Relu(x)\n}").messages,
+             ContainsSubstring("at line 2, column 1") && ContainsSubstring("no-break space"));
 }
 
 TEST_CASE("a recursive function is an error, not a hang") {

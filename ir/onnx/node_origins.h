@@ -64,6 +64,7 @@ class NodeOrigins {
   NodeOrigins(TraceManager& traces, bool from_pytorch, std::span<const Location> positions)
       : stacks_(traces), modules_(from_pytorch), positions_(positions) {}
 
+  void Reserve(size_t nodes) { stacks_.Reserve(nodes); }
   void AddWeightName(std::string_view name) { modules_.AddWeightName(name); }
 
   RecordedOrigin Read(const NodeView& node);

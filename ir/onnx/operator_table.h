@@ -8,6 +8,10 @@
 
 namespace irtrace::onnx {
 
+inline constexpr std::string_view kReductions =
+    "ReduceL1 ReduceL2 ReduceLogSum ReduceLogSumExp ReduceMax ReduceMean ReduceMin ReduceProd "
+    "ReduceSum ReduceSumSquare";
+
 // Whether `op` is one of the words of `operators`.
 constexpr bool IsOneOf(std::string_view op, std::string_view operators) {
   for (size_t at = op.empty() ? std::string_view::npos : operators.find(op);

@@ -6,16 +6,16 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
+#include "absl/strings/numbers.h"
 #include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
+#include "absl/strings/strip.h"
 #include "re2/re2.h"
 
 namespace irtrace::onnx {
 namespace {
 
-// Paths are bytes, and need not be UTF-8. The first two patterns never have to backtrack, which
-// lets RE2 use its fastest engine.
-constexpr LazyRE2 kTracebackLine = {R"re(File "([^"]+)", line (\d+)(?:, in (.+))?)re", RE2::Latin1};
+// Paths are bytes, and need not be UTF-8.
 constexpr LazyRE2 kTracedLine = {R"(\((\d+)\): (\S+))", RE2::Latin1};
 constexpr LazyRE2 kMarkLine = {R"(( *)(~+)(?:\.\.\.)? +<--- HERE\s*)", RE2::Latin1};
 constexpr LazyRE2 kDefLine = {R"(^\s*def (\w+))", RE2::Latin1};
@@ -23,7 +23,19 @@ constexpr LazyRE2 kLibraryPath = {
     R"((^|/)(site-packages|dist-packages|lib/python[\d.]+|torch/(nn|autograd|_\w+))/)",
     RE2::Latin1};
 
+std::pair<std::string_view, std::string_view> Halves(std::string_view text,
+                                                     std::string_view separator) {
+  const size_t at = text.find(separator);
+  if (at == std::string_view::npos) return {text, ""};
+  return {text.substr(0, at), text.substr(at + separator.size())};
+}
+
 }  // namespace
+
+void PythonStacks::Reserve(size_t nodes) {
+  stacks_.reserve(nodes);
+  traceback_lines_.reserve(nodes);
+}
 
 PythonStacks::Line PythonStacks::ClassifyFile(std::string_view path) {
   const std::string slashed = absl::StrReplaceAll(path, {{"\\", "/"}});
@@ -49,10 +61,11 @@ PythonStacks::Line PythonStacks::Classify(std::string_view path, uint32_t line,
 
 PythonStacks::Line& PythonStacks::TracebackLine(std::string_view text) {
   const auto [entry, is_new] = traceback_lines_.try_emplace(text);
-  std::string_view path;
-  std::string_view function;
-  uint32_t line = 0;
-  if (is_new && RE2::FullMatch(text, *kTracebackLine, &path, &line, &function)) {
+  if (!is_new || !absl::ConsumePrefix(&text, "File \"")) return entry->second;
+  // Every node may bring a line of its own, and RE2 would take a tenth of the whole check.
+  const auto [path, rest] = Halves(text, "\", line ");
+  const auto [number, function] = Halves(rest, ", in ");
+  if (uint32_t line = 0; !path.empty() && absl::SimpleAtoi(number, &line)) {
     entry->second = Classify(path, line, function);
   }
   return entry->second;
@@ -72,6 +85,7 @@ const PythonStacks::Line& PythonStacks::TracedLine(std::string_view text) {
 
 PythonStack PythonStacks::ParseTraceback(std::string_view text) {
   PythonStack stack;
+  stack.reserve(4);
   Line* previous = nullptr;
   for (std::string_view line : absl::StrSplit(text, '\n')) {
     line = absl::StripAsciiWhitespace(line);

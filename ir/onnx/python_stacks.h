@@ -35,6 +35,9 @@ class PythonStacks {
 
   explicit PythonStacks(TraceManager& traces) : traces_(traces) {}
 
+  // Growing the tables would read every text again.
+  void Reserve(size_t nodes);
+
   const PythonStack& Parse(const NodeMetadata& metadata);
 
  private:

@@ -126,27 +126,17 @@ std::optional<Ints> Einsum(const OpView& op) {
   return dims;
 }
 
-struct Row {
-  std::string_view operators;
-  Refiner refine;
-};
-
-constexpr std::array kRows = std::to_array<Row>({
+constexpr std::array kRows = std::to_array<Refiner>({
     {"GroupNormalization MeanVarianceNormalization", LikeInput},
     {"Slice", Slice},
     {"Range", Range},
     {"Reshape", Reshape},
-    {"ReduceL1 ReduceL2 ReduceLogSum ReduceLogSumExp ReduceMax ReduceMean ReduceMin ReduceProd "
-     "ReduceSum ReduceSumSquare",
-     Reduce},
-    {"Einsum", Einsum},
+    {kReductions, Reduce},
+    {"Einsum", Einsum, /*overrules=*/true},
 });
 
 }  // namespace
 
-Refiner FindRefiner(std::string_view op) {
-  const Row* row = FindRow(kRows, op);
-  return row != nullptr ? row->refine : nullptr;
-}
+const Refiner* FindRefiner(std::string_view op) { return FindRow(kRows, op); }
 
 }  // namespace irtrace::onnx

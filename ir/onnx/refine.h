@@ -10,14 +10,16 @@
 
 namespace irtrace::onnx {
 
-// The dims of the first result, as far as they are known. They only fill gaps in what libonnx gave.
-using Refiner = std::optional<Ints> (*)(const OpView& op);
+struct Refiner {
+  std::string_view operators;
+  // The dims of the first result, as far as they are known.
+  std::optional<Ints> (*dims)(const OpView& op);
+  // libonnx can give a wrong size, so these replace its own. Otherwise they only fill its gaps.
+  bool overrules = false;
+};
 
 // Null for most operators.
-Refiner FindRefiner(std::string_view op);
-
-// Whether libonnx can give the operator a wrong size, so that the refiner's replace its own.
-inline bool OverrulesSchema(std::string_view op) { return op == "Einsum"; }
+const Refiner* FindRefiner(std::string_view op);
 
 }  // namespace irtrace::onnx
 

@@ -1,12 +1,14 @@
 #include "irtrace/ir/onnx/text_syntax.h"
 
 #include <exception>
+#include <new>
 #include <optional>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "irtrace/ir/graph.h"
 #include "irtrace/ir/onnx/views.h"
+#include "irtrace/ir/spelling.h"
 #include "onnx/defs/parser.h"
 #include "re2/re2.h"
 
@@ -122,6 +124,8 @@ absl::Status Parse(const std::string& text, ::onnx::ModelProto& model) {
     const ::onnx::Common::Status status = parser.Parse(model);
     if (status.IsOK()) return absl::OkStatus();
     problem = status.ErrorMessage();
+  } catch (const std::bad_alloc&) {
+    throw;
   } catch (const std::exception&) {
     problem = parser.GetCurrentPos() + "\na number is out of range";
   }
@@ -130,8 +134,9 @@ absl::Status Parse(const std::string& text, ::onnx::ModelProto& model) {
   std::string what;
   if (!RE2::FullMatch(problem, *kParseError, &line, &column, &what))
     return absl::InvalidArgumentError(problem);
-  return absl::InvalidArgumentError(
-      absl::StrCat("it is not valid ONNX text at line ", line, ", column ", column, ": ", what));
+  return absl::InvalidArgumentError(absl::StrCat("it is not valid ONNX text at line ", line,
+                                                 ", column ", column, ": ", what,
+                                                 ir::InvisibleCause(problem)));
 }
 
 }  // namespace

@@ -9,6 +9,7 @@
 #include "absl/container/flat_hash_map.h"
 #include "absl/strings/str_cat.h"
 #include "irtrace/ir/builtins.h"
+#include "irtrace/ir/spelling.h"
 #include "irtrace/ir/text/parse_values.h"
 #include "irtrace/ir/text/printer.h"
 #include "irtrace/trace/trace_guard.h"
@@ -290,7 +291,11 @@ class Parser {
 }  // namespace
 
 std::optional<SyntaxError> Parse(SourceId file, TraceManager& traces, Module& module) {
-  return Parser(file, traces, module).Parse();
+  std::optional<SyntaxError> error = Parser(file, traces, module).Parse();
+  if (!error) return error;
+  const uint32_t line = error->begin.line;
+  error->message += InvisibleCause(traces.source(file)->Lines(line, line).value_or(""));
+  return error;
 }
 
 }  // namespace irtrace::ir

@@ -11,8 +11,6 @@
 namespace irtrace::ir {
 namespace {
 
-constexpr size_t kMaxValuesShown = 8;
-
 // Gives each name once. One that is taken gets a number.
 class Namer {
  public:

@@ -10,8 +10,6 @@
 namespace irtrace::ir {
 namespace {
 
-constexpr size_t kMaxValuesShown = 8;
-
 // A slice is read by people, so it is much shorter than the largest graph that is listed whole.
 constexpr size_t kSliceDivisor = 4;
 

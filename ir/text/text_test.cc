@@ -130,6 +130,8 @@ TEST_CASE("a syntax error has its line and column") {
             "4:19 graphs are within each other in a circle, or more than 100 deep"},
            {"graph @g() {\n %y = @a()\n return\n}\ngraph @a() within @g {\n return %y\n}",
             "2:7 @a uses %y, which is not defined before this"},
+           {"graph @g() {\n\u00A0 return\n}",
+            "2:1 expected a %name or 'return', but found '\u00A0'; the line has a no-break space"},
            {"// nothing\n", "2:1 the file has no graph"}}) {
     const TestProgram program = CompileForTest("f.ir", text);
     CHECK(program.refused);
@@ -143,6 +145,8 @@ TEST_CASE("line endings and a byte order mark change nothing") {
       "graph @g(%x: f32[2,3]) { // größe\n  %y = MatMul(%x, %x)\n  return %y\n}\n";
   CHECK(CompileForTest("f.ir", "\xEF\xBB\xBF" + absl::StrReplaceAll(text, {{"\n", "\r\n"}}))
             .messages == CompileForTest("f.ir", text).messages);
+  CHECK(CompileForTest("f.ir", absl::StrReplaceAll(text, {{"\n", "\r"}})).messages ==
+        CompileForTest("f.ir", text).messages);
 }
 
 TEST_CASE("a file of format version 1 opens") {

@@ -3,6 +3,7 @@
 #include <filesystem>
 #include <future>
 #include <memory>
+#include <new>
 #include <optional>
 #include <ostream>
 #include <thread>
@@ -89,7 +90,13 @@ class Batch {
  private:
   Checked Run(size_t index) const {
     const AdoptContext task(parent_, index);
-    return CheckOne(options_.models[index], compile_, options_.show_outputs);
+    try {
+      return CheckOne(options_.models[index], compile_, options_.show_outputs);
+    } catch (const std::bad_alloc&) {
+      ir::Compilation refusal(options_.models[index], compile_,
+                              absl::ResourceExhaustedError(kOutOfMemory));
+      return {std::move(refusal.context()), kExitUnusable};
+    }
   }
 
   const CheckOptions& options_;

@@ -83,6 +83,20 @@ TEST_CASE("a failure leaves a dump that can be checked and explained") {
   CHECK_THAT(Irtrace({"explain", dump, "--format", "markdown"}).out, StartsWith("### error"));
 }
 
+TEST_CASE("only a full dump lists every node of a large model") {
+  const fs::path folder = testing::NewFolder();
+  std::string text = "graph @g(%v0: f32[2,3]) {\n";
+  for (int i = 0; i < 300; ++i) absl::StrAppend(&text, "%v", i + 1, " = Relu(%v", i, ")\n");
+  const std::string model =
+      Write(folder / "long.ir", text + "%y = MatMul(%v300, %v0)\nreturn %y\n}\n");
+  Irtrace({"check", model, "--dump-dir", folder / "cut"});
+  Irtrace({"check", model, "--dump-dir", folder / "full", "--full-dump"});
+  CHECK_THAT(TextOfFile(OnlyDump(folder / "cut/rank_0") / "analyze_fail.ir"),
+             ContainsSubstring("%v300 = Relu") && !ContainsSubstring("%v1 = Relu"));
+  CHECK_THAT(TextOfFile(OnlyDump(folder / "full/rank_0") / "analyze_fail.ir"),
+             ContainsSubstring("%v1 = Relu"));
+}
+
 TEST_CASE("equal failures of many ranks are one") {
   const fs::path folder = testing::NewFolder();
   const auto fail_on = [&](const char* rank, const char* shape) {

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <cstdint>
 #include <map>
+#include <new>
 #include <ostream>
 #include <thread>
 #include <utility>
@@ -215,6 +216,8 @@ int Main(std::vector<std::string> arguments, const Console& console) {
     return kExitOk;
   } catch (const CLI::Error& error) {
     return console.Refuse(absl::StrCat(error.what(), " (see --help)"));
+  } catch (const std::bad_alloc&) {
+    return console.Refuse(kOutOfMemory);
   }
   if (app.get_subcommands().empty()) {
     console.err << app.help();

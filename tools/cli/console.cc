@@ -14,9 +14,7 @@ int Console::Refuse(std::string_view why) const {
 
 ConsoleSink::ConsoleSink(const Console& console, bool all_frames)
     : console_(console),
-      text_({.color = console.color_err,
-             .all_frames = all_frames,
-             .fold_hint = "(--all-frames shows them)"},
+      text_({.color = console.color_err, .all_frames = all_frames, .fold_hint = kFoldHint},
             [&console](std::string_view text) { console.err << text; }) {}
 
 void ConsoleSink::Write(const Run& run, const std::string& dump_note) {

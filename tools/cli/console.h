@@ -17,6 +17,9 @@ inline constexpr int kExitOk = 0;
 inline constexpr int kExitErrors = 1;
 inline constexpr int kExitUnusable = 2;
 
+inline constexpr std::string_view kOutOfMemory = "there is not enough memory";
+inline constexpr const char* kFoldHint = "(--all-frames shows them)";
+
 struct Console {
   std::istream& in;
   std::ostream& out;
@@ -36,6 +39,7 @@ class ConsoleSink final : public Sink {
   ConsoleSink(const Console& console, bool all_frames);
 
   void Write(const Run& run, const std::string& dump_note) override;
+  bool precedes_dump() const override { return true; }
 
  private:
   const Console& console_;

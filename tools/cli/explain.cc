@@ -121,9 +121,7 @@ void Render(const std::vector<Group>& groups, Format format, bool all_frames,
       output(absl::StrCat(format == Format::kMarkdown ? "## " : "", Heading(group),
                           format == Format::kMarkdown ? "\n\n" : ":\n"));
     if (format == Format::kText) {
-      TextSink({.color = console.color_out,
-                .all_frames = all_frames,
-                .fold_hint = "(--all-frames shows them)"},
+      TextSink({.color = console.color_out, .all_frames = all_frames, .fold_hint = kFoldHint},
                output)
           .Write(
               group.run,

@@ -7,6 +7,7 @@
 #include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
 #include "irtrace/ir/onnx/checks/checker.h"
+#include "irtrace/ir/onnx/operator_table.h"
 #include "irtrace/trace/text.h"
 
 namespace irtrace::onnx {
@@ -161,9 +162,7 @@ constexpr std::array kRows = std::to_array<CheckRow>({
     {"Gemm", Gemm},
     {"Einsum", Einsum},
     {"Det", Det},
-    {"ReduceL1 ReduceL2 ReduceLogSum ReduceLogSumExp ReduceMax ReduceMean ReduceMin ReduceProd "
-     "ReduceSum ReduceSumSquare",
-     Reduce},
+    {kReductions, Reduce},
     {"ArgMax ArgMin", ArgReduce},
     {"Softmax LogSoftmax Hardmax", Softmax},
     {"CumSum CumProd", Cumulative},
