@@ -1,22 +1,15 @@
 // The rows for `irtrace check`, as a whole process, beside libonnx's own shape inference.
 
-#include <fcntl.h>
-#include <sys/resource.h>
-#include <sys/wait.h>
-#include <unistd.h>
-
 #include <algorithm>
 #include <cmath>
-#include <cstdlib>
 #include <filesystem>
 #include <optional>
 #include <string>
 #include <vector>
 
-#include "absl/cleanup/cleanup.h"
 #include "absl/strings/str_cat.h"
 #include "irtrace/tools/bench/comparisons.h"
-#include "irtrace/tools/bench/measure.h"
+#include "irtrace/tools/bench/process.h"
 #include "irtrace/tools/bench/transformer_model.h"
 
 namespace irtrace::bench {
@@ -28,29 +21,6 @@ constexpr std::string_view kPeer = "libonnx";
 constexpr int kRounds = 3;
 constexpr int kFolderRounds = 5;
 
-double Nanoseconds(const timeval& time) {
-  return static_cast<double>(time.tv_sec) * 1e9 + static_cast<double>(time.tv_usec) * 1e3;
-}
-
-// The CPU time and peak resident memory of a command, or nothing unless it exits with 0.
-std::optional<Cost> RunProcess(std::vector<const char*> command) {
-  command.push_back(nullptr);
-  // A child of posix_spawn would report our own peak memory as its own.
-  const pid_t child = fork();
-  if (child == 0) {
-    const int nowhere = open("/dev/null", O_WRONLY);
-    dup2(nowhere, STDOUT_FILENO);
-    dup2(nowhere, STDERR_FILENO);
-    execv(command[0], const_cast<char* const*>(command.data()));
-    _exit(127);
-  }
-  int status = 0;
-  rusage usage{};
-  if (child < 0 || wait4(child, &status, 0, &usage) != child || status != 0) return std::nullopt;
-  return Cost{Nanoseconds(usage.ru_utime) + Nanoseconds(usage.ru_stime),
-              static_cast<double>(usage.ru_maxrss) * 1024};
-}
-
 struct Pair {
   Cost ours;
   Cost peer;
@@ -58,8 +28,7 @@ struct Pair {
 
 class CheckComparison {
  public:
-  CheckComparison(const CheckPaths& paths, fs::path folder, Scoreboard& board)
-      : paths_(paths), folder_(std::move(folder)), board_(board) {}
+  CheckComparison(const CheckPaths& paths, Scoreboard& board) : paths_(paths), board_(board) {}
 
   void RepeatedLayers() {
     const std::string work = "check, 100,000 nodes";
@@ -118,23 +87,23 @@ class CheckComparison {
 
   std::optional<Pair> OnModel(const fs::path& model, int rounds) {
     std::string_view refuser;
-    const auto trial = [&](std::string_view name, const std::vector<const char*>& command) {
+    const auto trial = [&](std::string_view name, const std::vector<std::string>& command) {
       return [&refuser, name, command] {
-        const std::optional<Cost> cost = RunProcess(command);
+        const std::optional<Cost> cost = RunProcess({command});
         if (!cost) refuser = name;
         return cost.value_or(Cost());
       };
     };
-    const std::vector<Cost> best = BestOf(
-        rounds, {trial("irtrace", {paths_.irtrace.c_str(), "check", model.c_str(), "--no-dump"}),
-                 trial(kPeer, {paths_.onnx_peer.c_str(), model.c_str()})});
+    const std::vector<Cost> best =
+        BestOf(rounds, {trial("irtrace", {paths_.irtrace, "check", model, "--no-dump"}),
+                        trial(kPeer, {paths_.onnx_peer, model})});
     if (refuser.empty()) return Pair{best[0], best[1]};
     board_.Fail(model.string(), absl::StrCat(refuser, " did not exit with 0"));
     return std::nullopt;
   }
 
   std::optional<Pair> OnGenerated(const std::string& name, const TransformerOptions& options) {
-    const fs::path model = folder_ / (name + ".onnx");
+    const fs::path model = fs::path(paths_.scratch) / (name + ".onnx");
     const absl::Status written = WriteTransformer(options, model);
     if (written.ok()) return OnModel(model, kRounds);
     board_.Fail(name, written.message());
@@ -162,23 +131,13 @@ class CheckComparison {
   }
 
   const CheckPaths& paths_;
-  const fs::path folder_;
   Scoreboard& board_;
 };
 
 }  // namespace
 
 void CompareCheck(const CheckPaths& paths, Scoreboard& board) {
-  std::error_code error;
-  const fs::path folder = paths.keep.empty() ? fs::temp_directory_path(error) /
-                                                   absl::StrCat("irtrace-compare-", getpid())
-                                             : fs::path(paths.keep);
-  const bool created = fs::create_directories(folder, error);
-  if (error) return board.Fail(folder.string(), error.message());
-  const absl::Cleanup remove = [&] {
-    if (created && paths.keep.empty()) fs::remove_all(folder, error);
-  };
-  CheckComparison comparison(paths, folder, board);
+  CheckComparison comparison(paths, board);
   comparison.RepeatedLayers();
   comparison.DistinctLayers();
   comparison.InlineWeights();

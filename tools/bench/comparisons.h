@@ -21,10 +21,13 @@ struct CheckPaths {
   std::string onnx_peer;
   // A folder of .onnx files, or empty.
   std::string models;
-  // Where to leave the generated models. If empty, they are temporary.
-  std::string keep;
+  // A folder for the generated models.
+  std::string scratch;
 };
 void CompareCheck(const CheckPaths& paths, Scoreboard& board);
+
+void GrowCommands(const CheckPaths& paths, Scoreboard& board);
+void GrowLibrary(Scoreboard& board);
 
 }  // namespace irtrace::bench
 

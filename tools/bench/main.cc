@@ -1,9 +1,11 @@
 // Runs irtrace beside its peers. docs/performance.md describes the method.
 
 #include <getopt.h>
+#include <unistd.h>
 
 #include <cstdio>
 #include <cstdlib>
+#include <filesystem>
 #include <string>
 
 #include "irtrace/tools/bench/comparisons.h"
@@ -44,8 +46,10 @@ std::string UserPath(const std::string& path) {
 
 int main(int argc, char** argv) {
   namespace bench = irtrace::bench;
+  namespace fs = std::filesystem;
   bool check = false;
   std::string only;
+  std::string keep;
   bench::CheckPaths paths = {.irtrace = kIrtrace, .onnx_peer = kOnnxPeer};
   for (int flag = 0; (flag = getopt_long(argc, argv, "", kOptions, nullptr)) != -1;) {
     switch (flag) {
@@ -59,7 +63,7 @@ int main(int argc, char** argv) {
         paths.models = UserPath(optarg);
         break;
       case 'k':
-        paths.keep = UserPath(optarg);
+        keep = UserPath(optarg);
         break;
       case 'i':
         paths.irtrace = UserPath(optarg);
@@ -81,7 +85,18 @@ int main(int argc, char** argv) {
 #endif
 
   bench::Scoreboard board(only);
+  const fs::path temporary =
+      fs::temp_directory_path() / ("irtrace-compare-" + std::to_string(getpid()));
+  paths.scratch = keep.empty() ? temporary.string() : keep;
+  if (std::error_code error; !fs::create_directories(paths.scratch, error) && error) {
+    board.Fail(paths.scratch, error.message());
+    return 2;
+  }
+  // Child processes go first, because their peak memory starts from ours.
+  bench::GrowCommands(paths, board);
   bench::CompareCheck(paths, board);
+  fs::remove_all(temporary);
+  bench::GrowLibrary(board);
   bench::CompareSarif(board);
   bench::CompareTables(board);
   // Last, because it starts threads.
