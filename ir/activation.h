@@ -20,6 +20,8 @@ struct Activation {
   std::vector<const Type*> types;
   // The nodes that have failed, as opposed to those that only use such a node.
   absl::flat_hash_set<const Node*> failed;
+  // The nodes that have their recorded type, because none was inferred.
+  absl::flat_hash_set<const Node*> from_record;
   // The first caller, and its nodes that gave the arguments. Some of those may be missing or null.
   const Activation* caller = nullptr;
   std::vector<const Node*> sources;

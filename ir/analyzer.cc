@@ -363,7 +363,10 @@ class Analyzer final : public Inference {
   // A recorded type is used where nothing is inferred, and is otherwise only checked.
   const Type* Reconcile(const Node& node, const Type* inferred) {
     if (node.type == nullptr || node.type == inferred) return inferred;
-    if (inferred == types_.Unknown()) return node.type;
+    if (inferred == types_.Unknown()) {
+      at_.activation->from_record.insert(&node);
+      return node.type;
+    }
     const Staleness stale = Compare(*node.type, *inferred);
     // One edit makes all later records stale, so only the first of each kind is a finding.
     if (stale == Staleness::kNone || speculative_ ||

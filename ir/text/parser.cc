@@ -225,7 +225,7 @@ class Parser {
     const Token& name = Named(TokenKind::kNode);
     tokens_.Expect("=");
     const LineColumn begin = tokens_.Peek().begin;
-    const bool is_constant = tokens_.Take("const");
+    const bool is_constant = tokens_.Peek(1).text != "::" && tokens_.Take("const");
     const Type* type = is_constant ? ParseType(tokens_, module_.types()) : nullptr;
     std::vector<Node*> operands;
     OperatorSpec spec;

@@ -1,7 +1,5 @@
 #include "irtrace/ir/text/printer.h"
 
-#include <algorithm>
-
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "irtrace/ir/builtins.h"
@@ -33,13 +31,9 @@ class Namer {
 }  // namespace
 
 Outcome OutcomeOf(const Activation& activation, const Node& node) {
-  const auto untyped = [&](const Node* operand) {
-    const Type* type = activation.TypeOf(operand);
-    return type != nullptr && type->is(TypeKind::kUnknown);
-  };
   return {.type = activation.TypeOf(&node),
           .failed = activation.failed.contains(&node),
-          .untyped = std::ranges::any_of(node.operands, untyped)};
+          .from_record = activation.from_record.contains(&node)};
 }
 
 Outcome OutcomeOf(TypePool& types, const Analysis& analysis, const Node& node) {
@@ -48,7 +42,7 @@ Outcome OutcomeOf(TypePool& types, const Analysis& analysis, const Node& node) {
   for (const Activation* activation : analysis.activations.at(node.graph)) {
     const Outcome one = OutcomeOf(*activation, node);
     all.failed |= one.failed;
-    all.untyped |= one.untyped;
+    all.from_record |= one.from_record;
   }
   return all;
 }
@@ -146,8 +140,7 @@ std::string Printer::Statement(const Node& node, const Outcome* outcome) {
   }
   // A record that inference bears out says nothing more.
   if (node.type != nullptr &&
-      (outcome == nullptr || outcome->failed || outcome->untyped || node.op->opaque() ||
-       (node.op->structural() && outcome->type == node.type))) {
+      (outcome == nullptr || outcome->failed || outcome->from_record || node.op->opaque())) {
     absl::StrAppend(&line, " recorded ", ToString(types, *node.type));
   }
   if (!node.label.empty()) absl::StrAppend(&line, " node ", SpellWord(node.label));

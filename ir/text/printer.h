@@ -24,8 +24,8 @@ std::string Print(Module& module, const Analysis* analysis);
 struct Outcome {
   const Type* type = nullptr;
   bool failed = false;
-  // An operand had no type.
-  bool untyped = false;
+  // `type` is the recorded one, because none was inferred.
+  bool from_record = false;
   // The node is on the eval stack.
   bool active = false;
 };

@@ -68,6 +68,27 @@ TEST_CASE("any bytes survive as names, and every kind of value as an attribute")
   CheckRoundTrip(program.printed);
 }
 
+TEST_CASE("a keyword survives wherever a model may put a name") {
+  constexpr std::string_view kProgram = R"(
+    graph @"K"(%"K": f32["K"], %s: i64[1]{"K"}) at !0 {
+      %a = "K"::"K"<"K"="K">(%"K") node "K" at !0
+      %b = "K"(%a) at !0
+      %c = Relu(%"K") at !0
+      return %b
+    }
+    !0 = "K":1 in "K" module "K"("K"))";
+  for (const char* keyword :
+       {"at",      "call",     "const",  "error",  "from", "fused", "graph", "in",
+        "inf",     "library",  "lost",   "module", "nan",  "node",  "none",  "nowhere",
+        "outputs", "recorded", "return", "text",   "type", "within"}) {
+    CAPTURE(keyword);
+    const TestProgram program =
+        CompileForTest("k.ir", absl::StrReplaceAll(kProgram, {{"K", keyword}}), {.print = true});
+    REQUIRE(!program.refused);
+    CheckRoundTrip(program.printed);
+  }
+}
+
 TEST_CASE("a dump reproduces its failure") {
   size_t failing = 0;
   for (const std::string& path : Samples()) {
@@ -79,6 +100,16 @@ TEST_CASE("a dump reproduces its failure") {
   }
   CHECK(failing > 8);
   CheckReproduces(CompileFileForTest("testdata/models/scorer_functions.onnx", {{"right=2,5"}}));
+}
+
+TEST_CASE("a dump keeps a recorded type that its failure rests on") {
+  for (const char* beyond_inference : {"?[2,3]", "f32[9223372036854775807,3]"}) {
+    CheckReproduces(CompileForTest("f.ir", absl::StrCat("graph @g(%x: ", beyond_inference, R"() {
+      %y = Relu(%x) recorded f32[2,3]
+      %z = MatMul(%y, %y)
+      return %z
+    })")));
+  }
 }
 
 TEST_CASE("a dump marks each frame, and shows what that activation saw") {
