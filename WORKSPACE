@@ -1,6 +1,6 @@
 workspace(name = "irtrace")
 
-load("//third_party/bazel:environment.bzl", "environment_compilers", "environment_prefix")
+load("//third_party/bazel:environment.bzl", "environment_clang_tidy", "environment_compilers", "environment_prefix")
 load("//third_party/bazel:libraries.bzl", "pinned_libraries")
 load("//third_party/bazel:mlir.bzl", "pinned_mlir")
 load("//third_party/bazel:offline_rules.bzl", "offline_rules")
@@ -12,6 +12,8 @@ pinned_libraries()
 pinned_mlir(name = "llvm-project")
 
 environment_compilers(name = "irtrace_compilers")
+
+environment_clang_tidy(name = "clang_tidy")
 
 register_toolchains("@irtrace_compilers//:gcc")
 

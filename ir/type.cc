@@ -94,8 +94,9 @@ const Type* TypePool::Intern(const Type& type) {
   }
   if (depth > kMaxDepth || weight > kMaxWeight) return Unknown();
 
-  if (type.values.size() > kMaxRank && (tables_->values += type.values.size()) > kMaxValuesInPool) {
-    return Tensor(type.dtype, type.dims);
+  if (type.values.size() > kMaxRank) {
+    tables_->values += type.values.size();
+    if (tables_->values > kMaxValuesInPool) return Tensor(type.dtype, type.dims);
   }
 
   Arena& arena = tables_->arena;

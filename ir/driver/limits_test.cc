@@ -65,7 +65,7 @@ TEST_CASE("late errors keep the ends of a deep stack, and count the rest") {
   const Snapshot& late = program.reports.back()->snapshot;
   CHECK(early.frames.size() == 52);
   CHECK(late.frames.size() == 8);
-  CHECK(late.omitted_frames == 2 * (52 - 8));
+  CHECK(late.omitted_frames == 2 * (early.frames.size() - late.frames.size()));
   CHECK(late.frames.front() == early.frames.front());
   CHECK(late.frames.back().source.begin.line == early.frames.back().source.begin.line + 1);
 }

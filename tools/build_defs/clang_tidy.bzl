@@ -37,7 +37,7 @@ def _clang_tidy_impl(target, ctx):
         stamp = ctx.actions.declare_file("_tidy/%s/%s.ok" % (target.label.name, source.short_path))
         ctx.actions.run_shell(
             arguments = [stamp.path, ctx.file._tool.path, "--quiet", "--config-file=" + ctx.file._config.path, source.path, "--"] + flags,
-            command = 'stamp=$1 tool=$(readlink -f "$2"); shift 2; "$tool" "$@" >"$stamp" 2>&1 || { cat "$stamp"; exit 1; }',
+            command = 'stamp=$1; shift; "$@" >"$stamp" 2>&1 || { cat "$stamp"; exit 1; }',
             inputs = depset([source, ctx.file._config, ctx.file._tool], transitive = [compilation.headers]),
             mnemonic = "ClangTidy",
             outputs = [stamp],
@@ -51,7 +51,7 @@ clang_tidy = aspect(
     attrs = {
         "_cc_toolchain": attr.label(default = "@bazel_tools//tools/cpp:current_cc_toolchain"),
         "_config": attr.label(default = "//:.clang-tidy", allow_single_file = True),
-        "_tool": attr.label(default = "@irtrace_compilers//:clang-tidy", allow_single_file = True),
+        "_tool": attr.label(default = "@clang_tidy//:clang-tidy", allow_single_file = True),
     },
     fragments = ["cpp"],
     toolchains = use_cpp_toolchain(),

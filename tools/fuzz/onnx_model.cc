@@ -50,7 +50,7 @@ class Mutator {
     onnx::GraphProto& graph = *model.mutable_graph();
     if (graph.node_size() > 0 && graph.input_size() > 0 && Below(4) == 0) {
       return Below(2) == 0 ? MutateNode(*graph.mutable_node(Index(graph.node_size())))
-                           : MakeConstant(graph, graph.input(Index(graph.input_size())));
+                           : MakeConstant(graph, Index(graph.input_size()));
     }
     const std::vector<Message*> messages = MessagesOf(model);
     Message& message = *messages[Below(messages.size())];
@@ -89,9 +89,9 @@ class Mutator {
   }
 
   // Shape inference reads an operand's elements only if they are constant.
-  void MakeConstant(onnx::GraphProto& graph, onnx::ValueInfoProto input) {
-    graph.mutable_input()->erase(
-        std::ranges::find(graph.input(), input.name(), &onnx::ValueInfoProto::name));
+  void MakeConstant(onnx::GraphProto& graph, int index) {
+    const onnx::ValueInfoProto input = graph.input(index);
+    graph.mutable_input()->DeleteSubrange(index, 1);
     onnx::TensorProto& tensor = *graph.add_initializer();
     tensor.set_name(input.name());
     tensor.set_data_type(input.type().tensor_type().elem_type());
