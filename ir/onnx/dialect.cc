@@ -29,6 +29,8 @@ constexpr std::string_view kAnyAttributes =
 // The length of one of their operands is the rank of their result.
 constexpr std::string_view kRankFromOperand =
     "Reshape Expand ConstantOfShape Unsqueeze Col2Im AffineGrid CenterCropPad";
+// libonnx adds up their sizes along the axis in 32 bits.
+constexpr std::string_view kNarrowAxis = "Concat Split SplitToSequence";
 
 // libonnx's inference does not guard its arithmetic. Below these bounds it cannot overflow into a
 // division by zero, which would kill the process.
@@ -51,6 +53,14 @@ bool IsHuge(const Type& type) {
   ir::Dim elements = 1;
   for (const ir::Dim dim : type.dims) elements = Times(elements, std::max<ir::Dim>(dim, 1));
   return elements < 0 || elements > kMaxElements;
+}
+
+bool AxisFits32Bits(const OpView& op) {
+  const int64_t axis = op.Int("axis", op.name() == "Concat" ? 1 : 0);
+  ir::Dim total = 0;
+  for (size_t i = 0; i < op.count(); ++i)
+    total = Plus(total, std::max<ir::Dim>(op.Dim(i, axis), 0));
+  return total >= 0 && total <= INT32_MAX;
 }
 
 template <typename T>
@@ -147,11 +157,13 @@ class OnnxOperator final : public ir::Operator {
       refine = FindRefiner(name);
       evaluate = FindEvaluator(name);
       rank_from_operand = IsOneOf(name, kRankFromOperand);
+      narrow_axis = IsOneOf(name, kNarrowAxis);
     }
 
     Schema schema;
     bool huge_attribute;
     bool rank_from_operand = false;
+    bool narrow_axis = false;
     Check check = nullptr;
     ControlFlow control_flow = nullptr;
     const Refiner* refine = nullptr;
@@ -171,7 +183,7 @@ class OnnxOperator final : public ir::Operator {
         return false;
       }
     }
-    return true;
+    return !Resolved().narrow_axis || AxisFits32Bits(op);
   }
 
   static const Type* Refine(ir::TypePool& types, const Type& inferred, std::optional<Ints> dims,

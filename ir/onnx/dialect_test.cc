@@ -265,6 +265,18 @@ TEST_CASE("sizes that would kill libonnx's inference do not reach it") {
   });
 }
 
+TEST_CASE("an axis past 32 bits gives no wrong size and no false alarm") {
+  CheckGives({
+      {"Concat<axis=1>", "f32[1,1] f32[1,4294967296] f32[1,1]", "?"},
+      {"Concat<axis=0>", "f32[2147483647] f32[1]", "?"},
+      {"Concat<axis=0>", "f32[2147483646] f32[1]", "f32[2147483647]"},
+      {"Concat<axis=0>", "f32[1,5000000000] f32[1,5000000000]", "f32[2,5000000000]"},
+      {"Split", "f32[5000000000] i64[2]{4500000000,500000000}", "?", 2},
+      {"SplitToSequence", "f32[4294967298] i64[2]{4294967296,2}", "?"},
+  });
+  CheckFails({{"Split", "f32[5000000000] i64[2]{705032703,1}", "5000000000", 2}});
+}
+
 TestProgram Text(std::string_view text) { return ir::CompileForTest("model.onnxtxt", text); }
 
 TEST_CASE("a branch that is provably not taken raises nothing") {
