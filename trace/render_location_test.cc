@@ -4,6 +4,7 @@
 #include <string>
 #include <utility>
 
+#include "absl/strings/str_cat.h"
 #include "catch2/catch_test_macros.hpp"
 #include "irtrace/trace/text.h"
 #include "irtrace/trace/trace_manager.h"
@@ -109,6 +110,14 @@ TEST_CASE("source is loaded once and only when needed, and a changed line is not
   CHECK(Resolve(traces, Location(file, {2})).file == "src/m.py");
   CHECK(loads == 1);
   CHECK(Resolve(traces, Location(gone, {1})).excerpt == Excerpt{"kept", TextSource::kRecorded});
+}
+
+TEST_CASE("a control character is found wherever it stands in a long text") {
+  for (size_t at = 0; at < 150; ++at) {
+    const std::string before(at, '~');
+    const std::string after(150 - at, ' ');
+    CHECK(Printable(absl::StrCat(before, "\x7f", after)) == absl::StrCat(before, "\\x7f", after));
+  }
 }
 
 TEST_CASE("any bytes become text that cannot steer a terminal") {

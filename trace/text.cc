@@ -48,7 +48,16 @@ void ForEachCharacter(std::string_view bytes, Visit visit) {
 }
 
 bool IsPlainAscii(std::string_view bytes) {
-  return std::ranges::all_of(bytes, [](char c) { return c >= ' ' && c <= '~'; });
+  const auto other = [](char c) { return static_cast<uint8_t>(c - ' ') > '~' - ' '; };
+  // A block of fixed size is vectorised. Each error on a minified file's one line comes through
+  // here.
+  constexpr size_t kBlock = 64;
+  for (; bytes.size() >= kBlock; bytes.remove_prefix(kBlock)) {
+    uint8_t any = 0;
+    for (size_t i = 0; i < kBlock; ++i) any |= static_cast<uint8_t>(other(bytes[i]));
+    if (any != 0) return false;
+  }
+  return std::ranges::none_of(bytes, other);
 }
 
 // How a character that must not reach a terminal is spelled, or nothing for any other.
