@@ -32,48 +32,49 @@ std::string Chain(size_t size, std::string_view link, std::string_view last) {
 }
 
 constexpr std::array kModels = std::to_array<HardModel>({
-    {"one long chain",
+    {"a chain of 100,000 nodes",
      [](size_t size) { return Chain(size, "v$1 = Relu(v$0)\n", "y = MatMul(v$0, v0)"); }, 100'000,
      "needs equal inner sizes"},
-    {"a chain in reverse order",
+    {"100,000 nodes in reverse order",
      [](size_t size) {
        return Main(absl::StrCat("y = Relu(w0)\n", Repeat(size, "w$0 = Relu(w$1)\n"), "w", size,
                                 " = Relu(v0)"));
      },
      100'000, "ONX002"},
-    {"one long cycle",
+    {"a cycle of 100,000 nodes",
      [](size_t size) {
        return Main(
            absl::StrCat(Repeat(size, "w$1 = Relu(w$0)\n"), "w0 = Relu(w", size, ")\ny = Relu(w0)"));
      },
      100'000, "is computed from its own result"},
-    {"inputs of one node",
+    {"a node with 100,000 inputs",
      [](size_t size) {
        return Main(absl::StrCat("y = Concat<axis = 0>(", Repeat(size, "a$0, "), "v0)"),
                    Repeat(size, "float[$1,4] a$0, "));
      },
      100'000, "axis 1 is 4 and 3"},
-    {"outputs of one node",
+    {"a node with 100,000 outputs",
      [](size_t size) {
        return Main(
            absl::StrCat(Repeat(size, "a$0, "), "y = Split<num_outputs = ", size + 1, ">(x)"),
            absl::StrCat("float[", size + 1, "] x, "));
      },
      100'000},
-    {"errors", [](size_t size) { return Main(BadAxes(size, "v0")); }, 10'000, "cannot use axis 10"},
-    {"errors 300 calls deep",
+    {"10,000 errors", [](size_t size) { return Main(BadAxes(size, "v0")); }, 10'000,
+     "cannot use axis 10"},
+    {"10,000 errors, 300 calls deep",
      [](size_t size) { return CallChain(300, "y = NEXT(x)", BadAxes(size, "x")); }, 10'000,
      "cannot use axis 10"},
-    {"functions",
+    {"10,000 functions",
      [](size_t size) {
        return Chain(size, "v$1 = l.f$0(v$0)\n", "y = Relu(v$0)") +
               Repeat(size, Function("f$0", "y = Relu(x)"));
      },
      10'000},
-    {"functions that call each other",
+    {"a chain of 10,000 calls",
      [](size_t size) { return CallChain(size, "y = NEXT(x)", "y = Relu(x)"); }, 10'000,
      "calls nest more than 400 deep"},
-    {"subgraphs",
+    {"10,000 If nodes",
      [](size_t size) {
        return Chain(size,
                     "v$1 = If(c) <then_branch = t () => (float[] a) { a = Relu(v$0) }, "
@@ -81,9 +82,9 @@ constexpr std::array kModels = std::to_array<HardModel>({
                     "y = Relu(v$0)");
      },
      10'000},
-    {"levels that each call the next twice",
+    {"60 levels that each call twice",
      [](size_t size) { return CallChain(size, "t = NEXT(x)\ny = NEXT(t)", "y = Relu(x)"); }, 60},
-    {"constants of 4,096 elements",
+    {"100,000 large constants",
      [](size_t size) {
        return Main(
            absl::StrCat("one = Constant<value_int = 1>()\nend = Constant<value_int = 4097>()\n"

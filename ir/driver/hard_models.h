@@ -14,7 +14,7 @@ namespace irtrace::ir {
 struct HardModel {
   std::string_view name;
   std::string (*text)(size_t size);
-  // The size at which the benchmark runs it.
+  // The size that the name gives, at which the benchmark runs it.
   size_t large_size;
   // Part of the first message, or empty if the model is sound.
   std::string_view error;

@@ -56,12 +56,11 @@ class CommandGrowth {
 
   void OnHardModels() {
     for (const ir::HardModel& model : ir::HardModels()) {
-      Add(absl::StrCat("check ", model.name, ", ", model.large_size), model.large_size,
-          [&](size_t size) {
-            return Command{{"check", Written(Path("hard", size, ".onnxtxt"), model.text(size)),
-                            "--dump-dir", Dumps()},
-                           model.error.empty() ? 0 : 1};
-          });
+      Add(absl::StrCat("check ", model.name), model.large_size, [&](size_t size) {
+        return Command{{"check", Written(Path("hard", size, ".onnxtxt"), model.text(size)),
+                        "--dump-dir", Dumps()},
+                       model.error.empty() ? 0 : 1};
+      });
     }
   }
 
