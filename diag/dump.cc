@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstdlib>
+#include <new>
 #include <utility>
 
 #include "absl/strings/numbers.h"
@@ -17,7 +18,16 @@ Dump::Dump(DumpOptions options, std::string name)
 bool Dump::enabled() const { return options_.enabled && internal::DumpsAreBuiltIn(); }
 
 std::string Dump::Write(const Run& run) {
-  return enabled() ? internal::WriteDumpFiles(run, options_, name_, folder_) : "";
+  if (!enabled()) return "";
+#if __cpp_exceptions
+  try {
+    return internal::WriteDumpFiles(run, options_, name_, folder_);
+  } catch (const std::bad_alloc&) {
+    return "the dump is incomplete: there is not enough memory";
+  }
+#else
+  return internal::WriteDumpFiles(run, options_, name_, folder_);
+#endif
 }
 
 size_t ProcessRank() {

@@ -49,9 +49,10 @@ model 'y = If(c) <then_branch = t () => (float[] y) {' 10000 >nested.onnxtxt
 model 'y& = Relu(x)' 1000000 >large.onnxtxt
 
 expect 2 'nest more than 100 deep' limited -v 200000 check nested.onnxtxt
-expect 2 'there is not enough memory' limited -v 200000 print large.onnxtxt
-expect 2 'large.onnxtxt: there is not enough memory' limited -v 200000 check --jobs 1 large.onnxtxt "$broken"
-grep -qF 'error[ONX012' err || fail "the model after the one that ran out of memory was not checked"
+expect 2 'there is not enough memory' limited -v 200000 check large.onnxtxt
+
+# Each thread would take a stack of 2 GB.
+(ulimit -s 2000000 && expect 1 '2 models checked' limited -v 1000000 check --no-dump --jobs 2 "$broken" "$broken")
 
 expect 1 'the dump is incomplete' limited -f 4 check "$broken" --dump-dir quota
 grep -qF 'error[ONX012' err || fail "a full quota lost the message"

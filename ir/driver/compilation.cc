@@ -33,7 +33,7 @@ std::string ForReports(const std::string& path, const std::string& source_root) 
 }  // namespace
 
 Compilation::Compilation(const std::string& path, const CompileOptions& options,
-                         const std::optional<Bytes>& bytes)
+                         std::optional<std::string_view> text)
     : path_(ForReports(path, options.context.source_root)), module_(onnx::OnnxDialect()) {
   ContextOptions context = options.context;
   context.name = fs::path(path_).stem();
@@ -48,8 +48,8 @@ Compilation::Compilation(const std::string& path, const CompileOptions& options,
 
   const TraceGuard active(traces_);
   const DiagnosticScope current(*context_);
-  if (bytes) {
-    bytes->ok() ? Compile(**bytes, options) : Refuse(bytes->status().message());
+  if (text) {
+    Compile(*text, options);
   } else if (const absl::StatusOr<FileBytes> file = FileBytes::Open(path_); file.ok()) {
     Compile(file->view(), options);
   } else {

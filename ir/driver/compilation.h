@@ -12,7 +12,6 @@
 #include <string_view>
 #include <vector>
 
-#include "absl/status/statusor.h"
 #include "irtrace/diag/context.h"
 #include "irtrace/ir/activation.h"
 #include "irtrace/ir/graph.h"
@@ -33,12 +32,9 @@ struct CompileOptions {
 
 class Compilation {
  public:
-  // The file's bytes, or why they cannot be had.
-  using Bytes = absl::StatusOr<std::string_view>;
-
-  // Reads and analyses the model. `bytes` stand for the file if they are given.
+  // Reads and analyses the model. `text` stands for the file's bytes if it is given.
   Compilation(const std::string& path, const CompileOptions& options,
-              const std::optional<Bytes>& bytes = {});
+              std::optional<std::string_view> text = {});
 
   // The model could not be read, or the options do not fit it. The one report says why.
   bool refused() const { return refused_; }

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <array>
 #include <exception>
-#include <new>
 #include <string>
 #include <utility>
 #include <vector>
@@ -364,8 +363,6 @@ const Type* Schema::Infer(ir::Inference& inference) const {
   NodeContext context(definition_->Node(inference.types()), inference);
   try {
     definition_->infer ? definition_->infer(context) : definition_->InferBody(context);
-  } catch (const std::bad_alloc&) {
-    throw;
   } catch (const std::exception& error) {
     std::string why = error.what();
     RE2::GlobalReplace(&why, *kErrorTags, "");

@@ -1,7 +1,6 @@
 #include "irtrace/ir/onnx/text_syntax.h"
 
 #include <exception>
-#include <new>
 #include <optional>
 
 #include "absl/strings/ascii.h"
@@ -124,8 +123,6 @@ absl::Status Parse(const std::string& text, ::onnx::ModelProto& model) {
     const ::onnx::Common::Status status = parser.Parse(model);
     if (status.IsOK()) return absl::OkStatus();
     problem = status.ErrorMessage();
-  } catch (const std::bad_alloc&) {
-    throw;
   } catch (const std::exception&) {
     problem = parser.GetCurrentPos() + "\na number is out of range";
   }

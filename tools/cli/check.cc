@@ -3,9 +3,9 @@
 #include <filesystem>
 #include <future>
 #include <memory>
-#include <new>
 #include <optional>
 #include <ostream>
+#include <system_error>
 #include <thread>
 #include <utility>
 
@@ -75,11 +75,10 @@ class Batch {
   Batch(const CheckOptions& options, ir::CompileOptions compile)
       : options_(options), compile_(std::move(compile)), results_(options.models.size()) {
     const size_t jobs = std::min(options.jobs, options.models.size());
-    for (size_t i = 0; jobs > 1 && i < jobs; ++i) {
-      workers_.emplace_back([this] {
-        for (size_t index = next_++; index < results_.size(); index = next_++)
-          results_[index].set_value(Run(index));
-      });
+    try {
+      while (jobs > 1 && workers_.size() < jobs) workers_.emplace_back([this] { Work(); });
+    } catch (const std::system_error&) {  // NOLINT(bugprone-empty-catch)
+      // The threads that the system did allow do all the work.
     }
   }
 
@@ -88,15 +87,14 @@ class Batch {
   }
 
  private:
+  void Work() {
+    for (size_t index = next_++; index < results_.size(); index = next_++)
+      results_[index].set_value(Run(index));
+  }
+
   Checked Run(size_t index) const {
     const AdoptContext task(parent_, index);
-    try {
-      return CheckOne(options_.models[index], compile_, options_.show_outputs);
-    } catch (const std::bad_alloc&) {
-      ir::Compilation refusal(options_.models[index], compile_,
-                              absl::ResourceExhaustedError(kOutOfMemory));
-      return {std::move(refusal.context()), kExitUnusable};
-    }
+    return CheckOne(options_.models[index], compile_, options_.show_outputs);
   }
 
   const CheckOptions& options_;

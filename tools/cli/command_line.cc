@@ -1,7 +1,6 @@
 #include <algorithm>
 #include <cstdint>
 #include <map>
-#include <new>
 #include <ostream>
 #include <thread>
 #include <utility>
@@ -216,8 +215,6 @@ int Main(std::vector<std::string> arguments, const Console& console) {
     return kExitOk;
   } catch (const CLI::Error& error) {
     return console.Refuse(absl::StrCat(error.what(), " (see --help)"));
-  } catch (const std::bad_alloc&) {
-    return console.Refuse(kOutOfMemory);
   }
   if (app.get_subcommands().empty()) {
     console.err << app.help();

@@ -17,7 +17,6 @@ inline constexpr int kExitOk = 0;
 inline constexpr int kExitErrors = 1;
 inline constexpr int kExitUnusable = 2;
 
-inline constexpr std::string_view kOutOfMemory = "there is not enough memory";
 inline constexpr const char* kFoldHint = "(--all-frames shows them)";
 
 struct Console {
