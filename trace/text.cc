@@ -51,7 +51,7 @@ bool IsPlainAscii(std::string_view bytes) {
   const auto other = [](char c) { return static_cast<uint8_t>(c - ' ') > '~' - ' '; };
   // A block of fixed size is vectorised. Each error on a minified file's one line comes through
   // here.
-  constexpr size_t kBlock = 64;
+  constexpr size_t kBlock = 16;
   for (; bytes.size() >= kBlock; bytes.remove_prefix(kBlock)) {
     uint8_t any = 0;
     for (size_t i = 0; i < kBlock; ++i) any |= static_cast<uint8_t>(other(bytes[i]));

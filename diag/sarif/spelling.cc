@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cstdint>
-#include <cstring>
 #include <filesystem>
 
 #include "absl/strings/ascii.h"
@@ -40,17 +39,6 @@ bool HasDrive(std::string_view path) {
 std::string Absolute(std::string_view path) {
   std::error_code ignored;
   return fs::absolute(path.empty() ? "." : path, ignored).lexically_normal();
-}
-
-// Eight bytes at a time, because every line of every frame comes through here.
-bool IsAscii(std::string_view text) {
-  uint64_t seen = 0;
-  for (uint64_t word = 0; text.size() >= sizeof(word); text.remove_prefix(sizeof(word))) {
-    std::memcpy(&word, text.data(), sizeof(word));
-    seen |= word;
-  }
-  for (const char c : text) seen |= static_cast<unsigned char>(c);
-  return (seen & 0x8080'8080'8080'8080) == 0;
 }
 
 }  // namespace
@@ -99,13 +87,12 @@ Region RegionOf(const SourceFrame& source) {
   if (source.begin.column == 0) {
     exact &= !windowed;
   } else {
-    const bool ascii = IsAscii(text);
     const auto offset = [&](std::string_view line, uint32_t column) {
       const size_t bytes = column - 1 - std::min(column - 1, excerpt.skipped_bytes);
-      return ascii ? std::min(bytes, line.size()) : CharacterStart(line, bytes);
+      return CharacterStart(line, bytes);
     };
     const auto column_after = [&](std::string_view before) {
-      return excerpt.skipped_code_points + (ascii ? before.size() : CountCodePoints(before)) + 1;
+      return excerpt.skipped_code_points + CountCodePoints(before) + 1;
     };
     const std::string_view first = absl::StripSuffix(text.substr(0, first_break), "\r");
     begin = offset(first, source.begin.column);
