@@ -14,6 +14,7 @@ namespace {
 
 // Abseil's and protobuf's containers do not survive std::bad_alloc, so it is never thrown.
 [[noreturn]] void OutOfMemory() {
+  // Other threads that run out wait here for the exit, so the line comes once.
   static std::mutex first;
   first.lock();
   std::cerr << "irtrace: there is not enough memory\n";
