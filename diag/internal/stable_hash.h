@@ -3,18 +3,17 @@
 #ifndef IRTRACE_DIAG_INTERNAL_STABLE_HASH_H_
 #define IRTRACE_DIAG_INTERNAL_STABLE_HASH_H_
 
-#include <cstdint>
 #include <string>
 #include <string_view>
 
-#include "absl/crc/crc32c.h"
 #include "absl/strings/str_cat.h"
+#include "irtrace/trace/table/checksum.h"
 
 namespace irtrace::internal {
 
 // Hexadecimal digits: a checksum and the length.
 inline std::string StableHash(std::string_view text) {
-  return absl::StrCat(absl::Hex(static_cast<uint32_t>(absl::ComputeCrc32c(text)), absl::kZeroPad8),
+  return absl::StrCat(absl::Hex(encoding::Crc32c(text), absl::kZeroPad8),
                       absl::Hex(text.size(), absl::kZeroPad4));
 }
 

@@ -1,16 +1,16 @@
 #include <algorithm>
 #include <utility>
 
-#include "absl/strings/str_cat.h"
 #include "irtrace/diag/store/store.h"
 #include "irtrace/proto/report.pb.h"
-#include "irtrace/trace/table/internal/file_header.h"
-#include "irtrace/trace/table/internal/stored_provenance.h"
+#include "irtrace/trace/strings.h"
+#include "irtrace/trace/table/file_header.h"
+#include "irtrace/trace/table/stored_provenance.h"
 
 namespace irtrace {
 namespace {
 
-constexpr internal::FileKind kKind = internal::FileKind::kReport;
+constexpr encoding::FileKind kKind = encoding::FileKind::kReport;
 constexpr uint64_t kFreeBytes = uint64_t{64} << 20;
 constexpr uint64_t kMaxExpansion = 512;
 
@@ -33,7 +33,7 @@ class RunReader {
 
   absl::StatusOr<Run> Read(proto::Run& stored) {
     if (const absl::Status loaded = provenance_.Load(*stored.mutable_provenance()); !loaded.ok()) {
-      return internal::Corrupted(kKind, loaded.message());
+      return encoding::Corrupted(kKind, StdView(loaded.message()));
     }
     rules_ = ReadAll(stored.rules());
     Run run{stored.tool(), stored.version(), stored.category(), stored.source_root(),
@@ -47,7 +47,7 @@ class RunReader {
   uint64_t Below(uint64_t value, uint64_t limit, std::string_view what) {
     if (value < limit) return value;
     if (status_.ok()) {
-      status_ = internal::Corrupted(kKind, absl::StrCat(what, " ", value, " is out of range"));
+      status_ = encoding::Corrupted(kKind, Cat(what, " ", value, " is out of range"));
     }
     return 0;
   }
@@ -60,7 +60,7 @@ class RunReader {
   bool Spend(uint64_t bytes) {
     if (status_.ok() && bytes > budget_) {
       status_ = absl::ResourceExhaustedError(
-          absl::StrCat("the report expands to more than ", kMaxExpansion, " times its size"));
+          Cat("the report expands to more than ", kMaxExpansion, " times its size"));
     }
     if (status_.ok()) budget_ -= bytes;
     return status_.ok();
@@ -73,9 +73,9 @@ class RunReader {
   uint32_t StackRow(uint32_t row) { return Below(row, provenance_.stack_count(), "stack"); }
 
   SourceFrame ReadFrame(uint32_t row, const proto::Excerpt& excerpt) {
-    const internal::StoredFrame frame = provenance_.Frame(row);
-    const internal::StoredPlace place = provenance_.Place(frame.place);
-    const internal::StoredFile file = provenance_.File(place.file);
+    const encoding::StoredFrame frame = provenance_.Frame(row);
+    const encoding::StoredPlace place = provenance_.Place(frame.place);
+    const encoding::StoredFile file = provenance_.File(place.file);
     SourceFrame source{
         .file = Copy(file.path),
         .begin = {place.line, place.column},
@@ -87,7 +87,7 @@ class RunReader {
             ReadEnum(excerpt.source(), TextSource::kChanged, "source of text"),
             excerpt.skipped_bytes(), excerpt.skipped_code_points(), excerpt.cut()}};
     for (uint32_t at = frame.module; at != 0 && Spend(sizeof(ModuleName));) {
-      const internal::StoredModule module = provenance_.Module(at);
+      const encoding::StoredModule module = provenance_.Module(at);
       source.modules.push_back({Copy(module.instance), Copy(module.type)});
       at = module.outer;
     }
@@ -112,7 +112,7 @@ class RunReader {
                    .elision = ReadElision(detail.elision())};
       if (detail.has_graph()) frames[i].graph = Below(detail.graph(), graph_count_, "graph");
     }
-    if (row != 0) status_.Update(internal::Corrupted(kKind, "a stack is deeper than it says"));
+    if (row != 0) status_.Update(encoding::Corrupted(kKind, "a stack is deeper than it says"));
     return frames;
   }
 
@@ -174,7 +174,7 @@ class RunReader {
 
   absl::Status status_;
   uint64_t budget_;
-  internal::ProvenanceDecoder provenance_;
+  encoding::ProvenanceDecoder provenance_;
   std::vector<std::shared_ptr<const Rule>> rules_;
   // Those of the snapshot being read.
   size_t graph_count_ = 0;
@@ -235,11 +235,9 @@ std::shared_ptr<const Report> RunReader::Read(const proto::Report& stored) {
 }  // namespace
 
 absl::StatusOr<Run> ParseRun(std::string_view bytes) {
-  const absl::StatusOr<std::string_view> body =
-      internal::CheckedBody(kKind, kReportFormatVersion, bytes);
-  if (!body.ok()) return body.status();
   proto::Run stored;
-  if (!stored.ParseFromString(*body)) return internal::Corrupted(kKind, "it is not a protobuf");
+  const absl::Status parsed = encoding::ParseBody(kKind, kReportFormatVersion, bytes, stored);
+  if (!parsed.ok()) return parsed;
   return RunReader(bytes.size()).Read(stored);
 }
 

@@ -3,15 +3,15 @@
 #include "absl/container/flat_hash_map.h"
 #include "irtrace/diag/store/store.h"
 #include "irtrace/proto/report.pb.h"
-#include "irtrace/trace/table/internal/file_header.h"
-#include "irtrace/trace/table/internal/stored_provenance.h"
+#include "irtrace/trace/table/file_header.h"
+#include "irtrace/trace/table/stored_provenance.h"
 
 namespace irtrace {
 namespace {
 
 void WritePair(std::string_view first, std::string_view second, proto::Pair& out) {
-  out.set_first(first);
-  out.set_second(second);
+  out.set_first(std::string(first));
+  out.set_second(std::string(second));
 }
 
 void WriteElision(const Elision& elision, proto::Elision& out) {
@@ -29,22 +29,22 @@ class RunWriter {
     out_.set_source_root(run.source_root);
     for (const auto& report : run.reports) Write(*report, *out_.add_reports());
     provenance_.Pack(*out_.mutable_provenance());
-    return internal::WithHeader(internal::FileKind::kReport, kReportFormatVersion,
+    return encoding::WithHeader(encoding::FileKind::kReport, kReportFormatVersion,
                                 out_.SerializeAsString());
   }
 
  private:
   uint32_t AddRule(const Rule& rule) {
     proto::Rule stored;
-    stored.set_id(rule.id);
-    stored.set_name(rule.name);
+    stored.set_id(std::string(rule.id));
+    stored.set_name(std::string(rule.name));
     stored.set_level(static_cast<uint32_t>(rule.level));
-    stored.set_message(rule.message);
-    stored.set_summary(rule.summary);
-    stored.set_description(rule.description);
-    stored.set_help(rule.help);
-    stored.set_example(rule.example);
-    stored.set_fixed_example(rule.fixed_example);
+    stored.set_message(std::string(rule.message));
+    stored.set_summary(std::string(rule.summary));
+    stored.set_description(std::string(rule.description));
+    stored.set_help(std::string(rule.help));
+    stored.set_example(std::string(rule.example));
+    stored.set_fixed_example(std::string(rule.fixed_example));
     const auto [found, added] = rules_.try_emplace(stored.SerializeAsString(), out_.rules_size());
     if (added) *out_.add_rules() = std::move(stored);
     return found->second;
@@ -185,7 +185,7 @@ class RunWriter {
   }
 
   proto::Run out_;
-  internal::ProvenanceEncoder provenance_;
+  encoding::ProvenanceEncoder provenance_;
   absl::flat_hash_map<std::string, uint32_t> rules_;
   // That of the report being written.
   const Snapshot* snapshot_ = nullptr;

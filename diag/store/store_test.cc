@@ -8,13 +8,13 @@
 #include "catch2/matchers/catch_matchers_string.hpp"
 #include "irtrace/proto/report.pb.h"
 #include "irtrace/trace/files.h"
-#include "irtrace/trace/table/internal/file_header.h"
+#include "irtrace/trace/table/file_header.h"
 
 namespace irtrace {
 namespace {
 
 using Catch::Matchers::ContainsSubstring;
-using internal::FileKind;
+using encoding::FileKind;
 
 // Every field holds something other than its default. testdata/formats/v1.report holds this run.
 Run FullRun() {
@@ -95,7 +95,7 @@ std::string ErrorAfter(const std::function<void(proto::Report&)>& edit) {
   REQUIRE(stored.ParseFromString(SerializeRun(FullRun())));
   stored.clear_header();
   edit(*stored.mutable_reports(0));
-  return ErrorOf(internal::WithHeader(FileKind::kReport, 1, stored.SerializeAsString()));
+  return ErrorOf(encoding::WithHeader(FileKind::kReport, 1, stored.SerializeAsString()));
 }
 
 Run RunOf(Report report) {
@@ -139,16 +139,16 @@ TEST_CASE("damaged and foreign files are named as such") {
     std::string flipped = bytes;
     flipped[i] = static_cast<char>(flipped[i] ^ 1 << i % 8);
     REQUIRE(!ParseRun(flipped).ok());
-    if (i >= internal::kFileHeaderSize) {
+    if (i >= encoding::kFileHeaderSize) {
       REQUIRE(ErrorOf(flipped) == "the report is corrupted: its checksum does not match");
     }
   }
-  const std::string body = bytes.substr(internal::kFileHeaderSize);
+  const std::string body = bytes.substr(encoding::kFileHeaderSize);
   CHECK_THAT(ErrorOf(bytes + "x"), ContainsSubstring("corrupted"));
   CHECK(ErrorOf("{}") == "not a report: it does not start with an irtrace header");
-  CHECK(ErrorOf(internal::WithHeader(FileKind::kTable, 1, body)) ==
+  CHECK(ErrorOf(encoding::WithHeader(FileKind::kTable, 1, body)) ==
         "not a report: it is an irtrace debug table");
-  CHECK(ErrorOf(internal::WithHeader(FileKind::kReport, 2, body)) ==
+  CHECK(ErrorOf(encoding::WithHeader(FileKind::kReport, 2, body)) ==
         "the report has format version 2, but this release reads only up to version 1");
 }
 
@@ -178,7 +178,7 @@ TEST_CASE("a small file cannot fill memory") {
   stored.clear_header();
   proto::Report& report = *stored.mutable_reports(0);
   for (int i = 0; i < 10'000; ++i) *report.mutable_node()->add_origins() = report.at();
-  CHECK(ErrorOf(internal::WithHeader(FileKind::kReport, 1, stored.SerializeAsString())) ==
+  CHECK(ErrorOf(encoding::WithHeader(FileKind::kReport, 1, stored.SerializeAsString())) ==
         "the report expands to more than 512 times its size");
 }
 

@@ -7,7 +7,7 @@
 #include <string_view>
 
 #include "irtrace/tools/fuzz/require.h"
-#include "irtrace/trace/table/internal/file_header.h"
+#include "irtrace/trace/table/file_header.h"
 #include "irtrace/trace/table/symbolizer.h"
 
 namespace irtrace {
@@ -37,9 +37,9 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   const std::string_view file(reinterpret_cast<const char*>(data), size);
   irtrace::DebugTable::FromBytes(file).IgnoreError();
   // No mutation survives the checksum, so the body also gets a header that fits it.
-  const auto table = irtrace::DebugTable::FromBytes(irtrace::internal::WithHeader(
-      irtrace::internal::FileKind::kTable, 1,
-      file.substr(std::min(size, irtrace::internal::kFileHeaderSize))));
+  const auto table = irtrace::DebugTable::FromBytes(irtrace::encoding::WithHeader(
+      irtrace::encoding::FileKind::kTable, 1,
+      file.substr(std::min(size, irtrace::encoding::kFileHeaderSize))));
   if (table.ok()) irtrace::Ask(*table);
   return 0;
 }

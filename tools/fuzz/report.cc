@@ -13,7 +13,7 @@
 #include "irtrace/diag/sarif/sarif_sink.h"
 #include "irtrace/diag/store/store.h"
 #include "irtrace/tools/fuzz/require.h"
-#include "irtrace/trace/table/internal/file_header.h"
+#include "irtrace/trace/table/file_header.h"
 #include "simdjson.h"
 
 namespace irtrace::fuzz {
@@ -39,9 +39,9 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   const std::string_view file(reinterpret_cast<const char*>(data), size);
   irtrace::ParseRun(file).IgnoreError();
   // No mutation survives the checksum, so the body also gets a header that fits it.
-  const auto run = irtrace::ParseRun(irtrace::internal::WithHeader(
-      irtrace::internal::FileKind::kReport, 1,
-      file.substr(std::min(size, irtrace::internal::kFileHeaderSize))));
+  const auto run = irtrace::ParseRun(irtrace::encoding::WithHeader(
+      irtrace::encoding::FileKind::kReport, 1,
+      file.substr(std::min(size, irtrace::encoding::kFileHeaderSize))));
   if (!run.ok()) return 0;
   const auto again = irtrace::ParseRun(irtrace::SerializeRun(*run));
   const auto same = [](const auto& a, const auto& b) { return *a == *b; };

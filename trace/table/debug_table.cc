@@ -2,44 +2,56 @@
 
 #include <algorithm>
 #include <mutex>
-#include <ranges>
+#include <numeric>
 #include <utility>
 
 #include "absl/container/flat_hash_map.h"
-#include "absl/strings/str_cat.h"
 #include "irtrace/trace/files.h"
+#include "irtrace/trace/strings.h"
 #include "irtrace/trace/table/internal/stored_table.h"
 #include "irtrace/trace/table/path_prefix.h"
 
 namespace irtrace {
 namespace {
 
-using internal::ProvenanceDecoder;
-using internal::StoredFrame;
-using internal::StoredPlace;
+using encoding::ProvenanceDecoder;
+using encoding::StoredFrame;
+using encoding::StoredPlace;
 using internal::TableDecoder;
 
 DebugHandle HandleOf(const TableDecoder& table, uint32_t operation) {
   return table.operations.at(operation, internal::kOperationHandle);
 }
 
-auto OperationRows(const TableDecoder& table) {
-  return std::views::iota(1U, table.operations.size());
+// The first operation whose handle is at least `handle`, or the row past the last.
+uint32_t LowerBound(const TableDecoder& table, DebugHandle handle) {
+  uint32_t low = 1;
+  for (uint32_t high = table.operations.size(); low < high;) {
+    const uint32_t middle = std::midpoint(low, high);
+    if (HandleOf(table, middle) < handle) {
+      low = middle + 1;
+    } else {
+      high = middle;
+    }
+  }
+  return low;
 }
 
-auto OriginRows(const TableDecoder& table, uint32_t operation) {
-  return std::views::iota(table.operations.at32(operation - 1, internal::kOperationLastOrigin) + 1,
-                          table.operations.at32(operation, internal::kOperationLastOrigin) + 1);
+template <typename Visit>
+void ForEachOrigin(const TableDecoder& table, uint32_t operation, Visit visit) {
+  const uint32_t last = table.operations.at32(operation, internal::kOperationLastOrigin);
+  for (uint32_t row = table.operations.at32(operation - 1, internal::kOperationLastOrigin);
+       row < last; ++row) {
+    visit(table.origins.at32(row + 1, 0));
+  }
 }
 
 // Calls visit(operation, node) for each operation's own node and its origins, in order of handles.
 template <typename Visit>
 void ForEachNode(const TableDecoder& table, Visit visit) {
-  for (const uint32_t operation : OperationRows(table)) {
+  for (uint32_t operation = 1; operation < table.operations.size(); ++operation) {
     visit(operation, table.operations.at32(operation, internal::kOperationNode));
-    for (const uint32_t origin : OriginRows(table, operation)) {
-      visit(operation, table.origins.at32(origin, 0));
-    }
+    ForEachOrigin(table, operation, [&](uint32_t node) { visit(operation, node); });
   }
 }
 
@@ -76,7 +88,8 @@ class ModuleMatcher {
       pending.push_back(module);
     }
     uint32_t reached = module == 0 ? state : entered_[{state, module}];
-    for (const uint32_t row : std::views::reverse(pending)) {
+    std::ranges::reverse(pending);
+    for (const uint32_t row : pending) {
       entered_[{state, row}] = reached = Step(reached, provenance_.Module(row).instance);
     }
     return reached;
@@ -131,11 +144,11 @@ TableStack TableNode::Stack() const {
   while (row != 0 && !stack.truncated) {
     const StoredFrame stored = provenance.Frame(row);
     const StoredPlace place = provenance.Place(stored.place);
-    const internal::StoredFile file = provenance.File(place.file);
+    const encoding::StoredFile file = provenance.File(place.file);
     std::vector<TableModule> modules;
     uint32_t module = stored.module;
     for (; module != 0 && module_count < TableStack::kLimit; ++module_count) {
-      const internal::StoredModule entered = provenance.Module(module);
+      const encoding::StoredModule entered = provenance.Module(module);
       modules.push_back({entered.instance, entered.type});
       module = entered.outer;
     }
@@ -187,7 +200,7 @@ absl::StatusOr<DebugTable> DebugTable::Open(const std::string& path) {
   if (!bytes.ok()) return bytes.status();
   absl::StatusOr<DebugTable> table = FromBytes(bytes->view());
   if (table.ok()) return table;
-  return absl::Status(table.status().code(), absl::StrCat(path, ": ", table.status().message()));
+  return absl::Status(table.status().code(), Cat(path, ": ", table.status().message()));
 }
 
 absl::StatusOr<DebugTable> DebugTable::FromBytes(std::string_view bytes) {
@@ -198,17 +211,15 @@ absl::StatusOr<DebugTable> DebugTable::FromBytes(std::string_view bytes) {
 
 std::vector<TableOperation> DebugTable::Find(DebugHandle handle) const {
   const TableDecoder& table = contents_->table;
-  const auto rows = OperationRows(table);
   std::vector<TableOperation> found;
-  for (const uint32_t row : std::ranges::equal_range(
-           rows, handle, {}, [&](uint32_t each) { return HandleOf(table, each); })) {
+  for (uint32_t row = LowerBound(table, handle);
+       row < table.operations.size() && HandleOf(table, row) == handle; ++row) {
     TableOperation operation{
         .op = table.provenance.String(table.operations.at(row, internal::kOperationOp)),
         .node = TableNode(table, table.operations.at32(row, internal::kOperationNode)),
         .omitted_origins = table.operations.at(row, internal::kOperationOmittedOrigins)};
-    for (const uint32_t origin : OriginRows(table, row)) {
-      operation.origins.push_back(TableNode(table, table.origins.at32(origin, 0)));
-    }
+    ForEachOrigin(table, row,
+                  [&](uint32_t node) { operation.origins.push_back(TableNode(table, node)); });
     found.push_back(std::move(operation));
   }
   return found;
@@ -223,8 +234,9 @@ std::vector<DebugHandle> DebugTable::HandlesNamed(std::string_view name) const {
   std::call_once(contents_->index_once, [&] { contents_->by_name = IndexNames(table); });
   const auto text = [&](const NamedOperation& each) { return table.provenance.String(each.name); };
   std::vector<DebugHandle> handles;
-  for (const NamedOperation& each : std::ranges::equal_range(contents_->by_name, name, {}, text)) {
-    AddOnce(HandleOf(table, each.operation), handles);
+  for (auto each = std::ranges::lower_bound(contents_->by_name, name, {}, text);
+       each != contents_->by_name.end() && text(*each) == name; ++each) {
+    AddOnce(HandleOf(table, each->operation), handles);
   }
   return handles;
 }

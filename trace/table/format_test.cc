@@ -7,7 +7,8 @@
 #include "catch2/matchers/catch_matchers_string.hpp"
 #include "irtrace/proto/table.pb.h"
 #include "irtrace/trace/files.h"
-#include "irtrace/trace/table/internal/file_header.h"
+#include "irtrace/trace/table/checksum.h"
+#include "irtrace/trace/table/file_header.h"
 #include "irtrace/trace/table/internal/rows.h"
 #include "irtrace/trace/table/symbolizer.h"
 
@@ -15,7 +16,7 @@ namespace irtrace {
 namespace {
 
 using Catch::Matchers::ContainsSubstring;
-using internal::FileKind;
+using encoding::FileKind;
 using Handles = std::vector<DebugHandle>;
 
 std::string Contents(const std::string& path) {
@@ -34,7 +35,7 @@ std::string ErrorAfter(const std::function<void(proto::Table&)>& edit) {
   REQUIRE(stored.ParseFromString(VersionOne()));
   stored.clear_header();
   edit(stored);
-  return ErrorOf(internal::WithHeader(FileKind::kTable, 1, stored.SerializeAsString()));
+  return ErrorOf(encoding::WithHeader(FileKind::kTable, 1, stored.SerializeAsString()));
 }
 
 // Replaces a column with zeros, but for `value` in row 1.
@@ -110,9 +111,9 @@ TEST_CASE("damaged and foreign tables are named as such") {
     flipped[i] = static_cast<char>(flipped[i] ^ 1 << i % 8);
     REQUIRE(!DebugTable::FromBytes(flipped).ok());
   }
-  CHECK(ErrorOf(internal::WithHeader(FileKind::kTable, 2, "anything")) ==
+  CHECK(ErrorOf(encoding::WithHeader(FileKind::kTable, 2, "anything")) ==
         "the debug table has format version 2, but this release reads only up to version 1");
-  CHECK(ErrorOf(internal::WithHeader(FileKind::kTable, 1, "")) ==
+  CHECK(ErrorOf(encoding::WithHeader(FileKind::kTable, 1, "")) ==
         "the debug table is corrupted: its strings are missing");
   CHECK(DebugTable::Open("testdata/formats/v1.report").status().message() ==
         "testdata/formats/v1.report: not a debug table: it is an irtrace report");
@@ -139,6 +140,18 @@ TEST_CASE("cycles and loose references are refused") {
 
 TEST_CASE("a later release may add columns") {
   CHECK(ErrorAfter([](auto& t) { t.mutable_nodes()->add_columns(); }).empty());
+}
+
+TEST_CASE("the checksum is CRC-32C, however the text is split") {
+  CHECK(encoding::Crc32c("123456789") == 0xE3069283);
+  // From RFC 3720, B.4.
+  CHECK(encoding::Crc32c(std::string(32, '\0')) == 0x8A9136AA);
+  CHECK(encoding::Crc32c(std::string(32, '\xFF')) == 0x62A8AB43);
+  const std::string text = VersionOne().substr(0, 100);
+  for (size_t i = 0; i <= text.size(); ++i) {
+    CHECK(encoding::Crc32c(text.substr(i), encoding::Crc32c(text.substr(0, i))) ==
+          encoding::Crc32c(text));
+  }
 }
 
 }  // namespace

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "absl/strings/str_cat.h"
+#include "irtrace/trace/strings.h"
 
 namespace irtrace {
 namespace {
@@ -18,7 +18,7 @@ bool StartsWithFolder(std::string_view path, std::string_view folder) {
 
 }  // namespace
 
-std::string ReplacePrefix(std::string_view path, std::span<const PathPrefix> prefixes) {
+std::string ReplacePrefix(std::string_view path, absl::Span<const PathPrefix> prefixes) {
   const PathPrefix* best = nullptr;
   for (const PathPrefix& prefix : prefixes) {
     const bool longer = best == nullptr || prefix.from.size() > best->from.size();
@@ -30,7 +30,7 @@ std::string ReplacePrefix(std::string_view path, std::span<const PathPrefix> pre
   rest.erase(0, rest.find_first_not_of('/'));
   if (rest.empty() && best->to.empty()) return std::string(path);
   const bool joined = rest.empty() || best->to.empty() || IsSeparator(best->to.back());
-  return absl::StrCat(best->to, joined ? "" : "/", rest);
+  return Cat(best->to, joined ? "" : "/", rest);
 }
 
 bool PathEndsWith(std::string_view path, std::string_view tail) {

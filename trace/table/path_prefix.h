@@ -4,9 +4,10 @@
 #ifndef IRTRACE_TRACE_TABLE_PATH_PREFIX_H_
 #define IRTRACE_TRACE_TABLE_PATH_PREFIX_H_
 
-#include <span>
 #include <string>
 #include <string_view>
+
+#include "absl/types/span.h"
 
 namespace irtrace {
 
@@ -17,7 +18,7 @@ struct PathPrefix {
 };
 
 // Applies the longest prefix that matches whole components. A backslash separates them too.
-std::string ReplacePrefix(std::string_view path, std::span<const PathPrefix> prefixes);
+std::string ReplacePrefix(std::string_view path, absl::Span<const PathPrefix> prefixes);
 
 // Whether `tail` is the last whole components of `path`.
 bool PathEndsWith(std::string_view path, std::string_view tail);

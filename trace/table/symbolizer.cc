@@ -2,13 +2,12 @@
 
 #include <algorithm>
 #include <optional>
-#include <ranges>
 #include <string_view>
 #include <utility>
 
 #include "absl/strings/ascii.h"
-#include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "irtrace/trace/strings.h"
 #include "irtrace/trace/text.h"
 
 namespace irtrace {
@@ -21,9 +20,8 @@ std::string Shown(std::string_view text, std::string_view if_empty = {}) {
   return Printable(Abbreviated(text.empty() ? if_empty : text, kMaxShownBytes));
 }
 
-std::string NotFound(std::span<const DebugHandle> handles) {
-  return absl::StrCat("Debug info for handle(s): ", absl::StrJoin(handles, ", "),
-                      ", was not found.");
+std::string NotFound(absl::Span<const DebugHandle> handles) {
+  return Cat("Debug info for handle(s): ", absl::StrJoin(handles, ", "), ", was not found.");
 }
 
 struct Candidate {
@@ -37,7 +35,7 @@ struct Candidates {
 };
 
 // The first `limit` distinct stacks that one handle stands for.
-Candidates CandidatesOf(std::span<const TableOperation> operations, size_t limit) {
+Candidates CandidatesOf(absl::Span<const TableOperation> operations, size_t limit) {
   Candidates candidates;
   const auto add = [&](std::string_view op, const TableNode& node) {
     const auto same = [&](const Candidate& c) { return c.node.SameStack(node) && c.op == op; };
@@ -63,14 +61,14 @@ void Extend(const TableStack& inner, SymbolizedStack& out) {
     const bool is_call = &frame != inner.frames.data() || inner.truncated;
     const std::string function = Shown(frame.function, kUnknown);
     if (is_call && frame.modules.empty()) {
-      absl::StrAppend(&hierarchy, ".UNKNOWN_INSTANCE(UNKNOWN_TYPE)::", function);
+      Append(hierarchy, ".UNKNOWN_INSTANCE(UNKNOWN_TYPE)::", function);
     }
     for (const TableModule& module : frame.modules) {
       const bool last = &module == &frame.modules.back();
       if (module.instance.empty() && !(is_call && last)) continue;
-      absl::StrAppend(&hierarchy, ".", Shown(module.instance, "SELF"));
-      if (!module.type.empty()) absl::StrAppend(&hierarchy, "(", Shown(module.type), ")");
-      absl::StrAppend(&hierarchy, "::", last ? std::string_view(function) : kUnknown);
+      Append(hierarchy, ".", Shown(module.instance, "SELF"));
+      if (!module.type.empty()) Append(hierarchy, "(", Shown(module.type), ")");
+      Append(hierarchy, "::", last ? std::string_view(function) : kUnknown);
     }
     out.stack.frames.push_back(frame);
   }
@@ -91,9 +89,9 @@ void AppendMarked(std::string_view line, size_t begin, size_t end, std::string& 
   end = std::max(begin, CharacterStart(line, std::min(end, begin + kMaxShownBytes)));
   const size_t first = CharacterStart(line, begin - std::min(begin, kMaxShownBytes));
   const std::string before =
-      absl::StrCat(first == 0 ? "" : "...", Printable(line.substr(first, begin - first)));
+      Cat(first == 0 ? "" : "...", Printable(line.substr(first, begin - first)));
   const std::string_view marked = line.substr(begin, end - begin);
-  absl::StrAppend(&out, before, Printable(marked), Shown(line.substr(end)), "\n");
+  Append(out, before, Printable(marked), Shown(line.substr(end)), "\n");
   out.append(DisplayWidth(before), ' ').append(std::max<size_t>(DisplayWidth(marked), 1), '~');
   out += " <--- HERE\n";
 }
@@ -103,23 +101,25 @@ void AppendSource(const TableFrame& frame, const TableSources& sources, uint32_t
   const std::optional<std::string_view> line = sources.Line(frame.file, frame.line);
   if (!line) {
     // Columns do not apply to a recorded line, which has lost its indentation.
-    const std::string_view recorded = absl::StripAsciiWhitespace(frame.recorded_line);
+    const std::string_view recorded =
+        StdView(absl::StripAsciiWhitespace(AbslView(frame.recorded_line)));
     if (recorded.empty()) return;
-    AppendMarked(absl::StrCat("    ", Shown(recorded)), 4, std::string::npos, out);
+    AppendMarked(Cat("    ", Shown(recorded)), 4, std::string::npos, out);
     return;
   }
   for (uint32_t at = frame.line - std::min(context, frame.line - 1); at < frame.line; ++at) {
-    absl::StrAppend(&out, Shown(*sources.Line(frame.file, at)), "\n");
+    Append(out, Shown(*sources.Line(frame.file, at)), "\n");
   }
-  const size_t indent = line->size() - absl::StripLeadingAsciiWhitespace(*line).size();
+  const size_t indent = line->size() - absl::StripLeadingAsciiWhitespace(AbslView(*line)).size();
   const bool ends_here = frame.end_line == frame.line && frame.end_column != 0;
-  AppendMarked(*line, frame.column == 0 ? indent : frame.column - 1,
-               ends_here ? frame.end_column - 1 : absl::StripTrailingAsciiWhitespace(*line).size(),
-               out);
+  AppendMarked(
+      *line, frame.column == 0 ? indent : frame.column - 1,
+      ends_here ? frame.end_column - 1 : absl::StripTrailingAsciiWhitespace(AbslView(*line)).size(),
+      out);
   for (uint32_t i = 0; i < context; ++i) {
     const std::optional<std::string_view> after = sources.Line(frame.file, frame.line + 1 + i);
     if (!after) break;
-    absl::StrAppend(&out, Shown(*after), "\n");
+    Append(out, Shown(*after), "\n");
   }
 }
 
@@ -128,7 +128,7 @@ void AppendSource(const TableFrame& frame, const TableSources& sources, uint32_t
 Symbolizer::Symbolizer(const DebugTable& table, SymbolizerOptions options)
     : table_(table), options_(std::move(options)), sources_(options_.read_source) {}
 
-absl::StatusOr<Symbolized> Symbolizer::Symbolize(std::span<const DebugHandle> handles) const {
+absl::StatusOr<Symbolized> Symbolizer::Symbolize(absl::Span<const DebugHandle> handles) const {
   if (handles.empty()) return absl::InvalidArgumentError("the list of debug handles is empty");
   Symbolized result;
   Candidates innermost;
@@ -146,54 +146,53 @@ absl::StatusOr<Symbolized> Symbolizer::Symbolize(std::span<const DebugHandle> ha
   }
 
   SymbolizedStack outer;
-  for (const TableNode& node : std::views::reverse(outer_nodes)) Extend(node.Stack(), outer);
+  std::ranges::reverse(outer_nodes);
+  for (const TableNode& node : outer_nodes) Extend(node.Stack(), outer);
   for (const Candidate& candidate : innermost.shown) {
     SymbolizedStack& whole = result.stacks.emplace_back(outer);
     Extend(candidate.node.Stack(), whole);
     const std::string_view top =
         options_.top_type.empty() ? RootType(whole.stack) : std::string_view(options_.top_type);
     whole.module_hierarchy =
-        absl::StrCat("top(", Shown(top, "UNKNOWN_TYPE"), ")::", kUnknown, whole.module_hierarchy,
-                     candidate.op.empty() ? "" : ".", Shown(candidate.op));
+        Cat("top(", Shown(top, "UNKNOWN_TYPE"), ")::", kUnknown, whole.module_hierarchy,
+            candidate.op.empty() ? "" : ".", Shown(candidate.op));
   }
   result.omitted_stacks = innermost.omitted;
   return result;
 }
 
 absl::StatusOr<std::string> Symbolizer::ModuleHierarchy(
-    std::span<const DebugHandle> handles) const {
+    absl::Span<const DebugHandle> handles) const {
   const absl::StatusOr<Symbolized> found = Symbolize(handles);
   if (!found.ok()) return found.status();
   return found->stacks.empty() ? NotFound(found->missing) : found->stacks[0].module_hierarchy;
 }
 
-absl::StatusOr<std::string> Symbolizer::Describe(std::span<const DebugHandle> handles) const {
+absl::StatusOr<std::string> Symbolizer::Describe(absl::Span<const DebugHandle> handles) const {
   const absl::StatusOr<Symbolized> found = Symbolize(handles);
   if (!found.ok()) return found.status();
   std::string text;
   for (const SymbolizedStack& each : found->stacks) {
-    absl::StrAppend(&text, text.empty() ? "" : "Fused with:\n",
-                    "Module hierarchy:", each.module_hierarchy, "\n", Traceback(each.stack));
+    Append(text, text.empty() ? "" : "Fused with:\n", "Module hierarchy:", each.module_hierarchy,
+           "\n", Traceback(each.stack));
   }
   if (found->omitted_stacks > 0) {
-    absl::StrAppend(&text, "Fused with ", found->omitted_stacks, " more.\n");
+    Append(text, "Fused with ", found->omitted_stacks, " more.\n");
   }
   for (const DebugHandle handle : found->ambiguous) {
-    absl::StrAppend(&text, "Handle ", handle,
-                    " stands for several stacks, of which the first is shown.\n");
+    Append(text, "Handle ", handle, " stands for several stacks, of which the first is shown.\n");
   }
-  if (!found->missing.empty()) absl::StrAppend(&text, NotFound(found->missing), "\n");
+  if (!found->missing.empty()) Append(text, NotFound(found->missing), "\n");
   return text;
 }
 
 std::string Symbolizer::Traceback(const TableStack& stack) const {
-  std::string text =
-      absl::StrCat("Traceback of ", Printable(options_.title), " (most recent call last):\n");
+  std::string text = Cat("Traceback of ", Printable(options_.title), " (most recent call last):\n");
   if (stack.truncated) text += "  [outer frames left out]\n";
   for (const TableFrame& frame : stack.frames) {
-    absl::StrAppend(&text, "  File \"", Shown(frame.file.path, kUnknown), "\"");
-    if (frame.line != 0) absl::StrAppend(&text, ", line ", frame.line);
-    absl::StrAppend(&text, ", in ", Shown(frame.function, kUnknown), "\n");
+    Append(text, "  File \"", Shown(frame.file.path, kUnknown), "\"");
+    if (frame.line != 0) Append(text, ", line ", frame.line);
+    Append(text, ", in ", Shown(frame.function, kUnknown), "\n");
     AppendSource(frame, sources_, options_.context_lines, text);
   }
   return text;

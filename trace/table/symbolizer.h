@@ -18,11 +18,11 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <span>
 #include <string>
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "absl/types/span.h"
 #include "irtrace/trace/table/debug_handle.h"
 #include "irtrace/trace/table/debug_table.h"
 #include "irtrace/trace/table/table_sources.h"
@@ -65,14 +65,14 @@ class Symbolizer {
   // `table` outlives the symbolizer, and is not moved.
   explicit Symbolizer(const DebugTable& table, SymbolizerOptions options = {});
 
-  absl::StatusOr<Symbolized> Symbolize(std::span<const DebugHandle> handles) const;
+  absl::StatusOr<Symbolized> Symbolize(absl::Span<const DebugHandle> handles) const;
 
   // The hierarchy of the first stack, or "Debug info for handle(s): 7, was not found." if no handle
   // is known. It has no line ending.
-  absl::StatusOr<std::string> ModuleHierarchy(std::span<const DebugHandle> handles) const;
+  absl::StatusOr<std::string> ModuleHierarchy(absl::Span<const DebugHandle> handles) const;
 
   // The hierarchy and traceback of each stack, then what was left out or not found.
-  absl::StatusOr<std::string> Describe(std::span<const DebugHandle> handles) const;
+  absl::StatusOr<std::string> Describe(absl::Span<const DebugHandle> handles) const;
 
   std::string Traceback(const TableStack& stack) const;
 

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <optional>
-#include <ranges>
 #include <utility>
 
 #include "absl/container/flat_hash_map.h"
@@ -10,6 +9,7 @@
 #include "absl/strings/str_cat.h"
 #include "irtrace/trace/internal/ancestry.h"
 #include "irtrace/trace/provenance.h"
+#include "irtrace/trace/strings.h"
 #include "irtrace/trace/table/internal/stored_table.h"
 
 namespace irtrace {
@@ -19,8 +19,8 @@ namespace {
 bool HasChanged(const SourceFile& file) {
   return std::ranges::any_of(file.recorded_lines(), [&](const auto& recorded) {
     const std::optional<std::string_view> line = file.Lines(recorded.first, recorded.first);
-    return !line ||
-           absl::StripAsciiWhitespace(*line) != absl::StripAsciiWhitespace(recorded.second);
+    return !line || absl::StripAsciiWhitespace(AbslView(*line)) !=
+                        absl::StripAsciiWhitespace(AbslView(recorded.second));
   });
 }
 
@@ -74,7 +74,7 @@ class TableWriter {
 
   // A frame that has no row yet, so that only the places which a stack ends in are stored.
   struct OpenFrame {
-    internal::StoredFrame row;
+    encoding::StoredFrame row;
     Location location;
     std::string_view function;
   };
@@ -85,9 +85,9 @@ class TableWriter {
     const auto [found, added] = files_.try_emplace(id);
     if (!added) return found->second;
     const std::string path = ReplacePrefix(file->display_path(), options_.path_map);
-    internal::StoredFile stored{path, file->is_library()};
+    encoding::StoredFile stored{path, file->is_library()};
     if (file->text() && !HasChanged(*file)) {
-      stored.hash = internal::SourceHash(*file->text());
+      stored.hash = encoding::SourceHash(*file->text());
       if (options_.embed_source) stored.text = file->text();
     }
     return found->second = {out_.provenance.AddFile(stored), stored.hash.has_value()};
@@ -136,7 +136,8 @@ class TableWriter {
       }
     }
     OpenFrame frame = innermost_[info];
-    for (const DebugInfo each : std::views::reverse(chain)) {
+    std::ranges::reverse(chain);
+    for (const DebugInfo each : chain) {
       const Location own = internal::OwnLocation(traces_.records().Node(each));
       if (own.known()) frame.location = own;
       innermost_.emplace(each, frame);
@@ -190,14 +191,14 @@ class TableWriter {
 TableBuilder::TableBuilder(const TraceManager& traces, TableOptions options)
     : traces_(traces), options_(std::move(options)) {}
 
-DebugHandle TableBuilder::Add(std::span<const TableEntry> entries) {
+DebugHandle TableBuilder::Add(absl::Span<const TableEntry> entries) {
   const std::lock_guard lock(mutex_);
   while (!taken_.insert(next_).second) ++next_;
   Keep(next_, entries);
   return next_++;
 }
 
-absl::Status TableBuilder::AddAs(DebugHandle handle, std::span<const TableEntry> entries) {
+absl::Status TableBuilder::AddAs(DebugHandle handle, absl::Span<const TableEntry> entries) {
   const std::lock_guard lock(mutex_);
   if (!taken_.insert(handle).second) {
     return absl::AlreadyExistsError(absl::StrCat("debug handle ", handle, " was added twice"));
@@ -206,7 +207,7 @@ absl::Status TableBuilder::AddAs(DebugHandle handle, std::span<const TableEntry>
   return absl::OkStatus();
 }
 
-void TableBuilder::Keep(DebugHandle handle, std::span<const TableEntry> entries) {
+void TableBuilder::Keep(DebugHandle handle, absl::Span<const TableEntry> entries) {
   for (const TableEntry& entry : entries) {
     operations_.push_back({handle, entry.info, std::string(entry.op), std::string(entry.name)});
   }

@@ -12,13 +12,13 @@
 
 #include <cstddef>
 #include <mutex>
-#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "absl/container/flat_hash_set.h"
 #include "absl/status/status.h"
+#include "absl/types/span.h"
 #include "irtrace/trace/debug_info.h"
 #include "irtrace/trace/table/debug_handle.h"
 #include "irtrace/trace/table/path_prefix.h"
@@ -53,14 +53,14 @@ class TableBuilder {
 
   // Gives the lowest free handle, from 1. Call it in program order: parallel code has no such
   // order, and uses AddAs.
-  DebugHandle Add(const TableEntry& entry) { return Add(std::span(&entry, 1)); }
-  DebugHandle Add(std::span<const TableEntry> entries);
+  DebugHandle Add(const TableEntry& entry) { return Add(absl::MakeConstSpan(&entry, 1)); }
+  DebugHandle Add(absl::Span<const TableEntry> entries);
 
   // Takes the host's own handle, in any order. Fails if it is taken.
   absl::Status AddAs(DebugHandle handle, const TableEntry& entry) {
-    return AddAs(handle, std::span(&entry, 1));
+    return AddAs(handle, absl::MakeConstSpan(&entry, 1));
   }
-  absl::Status AddAs(DebugHandle handle, std::span<const TableEntry> entries);
+  absl::Status AddAs(DebugHandle handle, absl::Span<const TableEntry> entries);
 
   std::string Serialize() const;
 
@@ -72,7 +72,7 @@ class TableBuilder {
     std::string name;
   };
 
-  void Keep(DebugHandle handle, std::span<const TableEntry> entries);
+  void Keep(DebugHandle handle, absl::Span<const TableEntry> entries);
 
   const TraceManager& traces_;
   const TableOptions options_;

@@ -5,11 +5,11 @@
 #include <thread>
 #include <vector>
 
-#include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
 #include "catch2/catch_test_macros.hpp"
 #include "catch2/matchers/catch_matchers_string.hpp"
 #include "irtrace/trace/provenance.h"
+#include "irtrace/trace/strings.h"
 #include "irtrace/trace/table/symbolizer.h"
 #include "irtrace/trace/table/table_builder.h"
 #include "irtrace/trace/table/workload.h"
@@ -170,9 +170,9 @@ TEST_CASE_METHOD(Model, "without embedded text, only the very same text is shown
   };
   const std::string same = offering(std::string(kModel));
   CHECK_THAT(same, ContainsSubstring("torch.matmul(q, k)\n            ~~~~~~~~~~~~ <--- HERE"));
-  CHECK(offering("\xEF\xBB\xBF" + absl::StrReplaceAll(kModel, {{"\n", "\r\n"}})) == same);
-  CHECK(offering(absl::StrReplaceAll(kModel, {{"\n", "\r"}})) == same);
-  CHECK(offering(absl::StrCat("\n", kModel)) == Described(table, {1}, {}));
+  CHECK(offering("\xEF\xBB\xBF" + absl::StrReplaceAll(AbslView(kModel), {{"\n", "\r\n"}})) == same);
+  CHECK(offering(absl::StrReplaceAll(AbslView(kModel), {{"\n", "\r"}})) == same);
+  CHECK(offering(Cat("\n", kModel)) == Described(table, {1}, {}));
   CHECK_THAT(Described(table, {1}), EndsWith("\"/src/model.py\", line 6, in forward\n"));
 }
 
@@ -246,10 +246,10 @@ std::vector<DebugInfo> RandomProgram(TraceManager& traces, uint32_t seed) {
   std::mt19937 random(seed);
   std::vector<DebugInfo> nodes = {DebugInfo()};
   const auto any = [&] { return nodes[random() % nodes.size()]; };
-  const auto word = [&] { return random() % 4 == 0 ? "" : absl::StrCat("w", random() % 5); };
+  const auto word = [&] { return random() % 4 == 0 ? "" : Cat("w", random() % 5); };
   const auto place = [&] {
     const auto n = [&] { return static_cast<uint32_t>(random() % 9); };
-    return Location(traces.AddSource(absl::StrCat(n(), ".py"), "text"), {n(), n()}, {n(), n()});
+    return Location(traces.AddSource(Cat(n(), ".py"), "text"), {n(), n()}, {n(), n()});
   };
   const auto make = [&](auto& again, int depth) -> DebugInfo {
     const std::string first = word();
@@ -290,11 +290,9 @@ std::string Spelled(const TraceManager& traces, const CallStack& stack) {
   std::string text;
   for (size_t i = stack.frames.size(); i-- > 0;) {
     const auto& [at, function, modules] = stack.frames[i];
-    absl::StrAppend(&text, "|", at.known() ? traces.source(at.file())->path() : "", ":",
-                    at.begin().line, ":", at.begin().column, ":", at.end().line, ":",
-                    at.end().column, function);
-    for (const ModuleScope& each : modules)
-      absl::StrAppend(&text, ".", each.instance, "/", each.type);
+    Append(text, "|", at.known() ? traces.source(at.file())->path() : "", ":", at.begin().line, ":",
+           at.begin().column, ":", at.end().line, ":", at.end().column, function);
+    for (const ModuleScope& each : modules) Append(text, ".", each.instance, "/", each.type);
   }
   return text;
 }
@@ -302,10 +300,9 @@ std::string Spelled(const TraceManager& traces, const CallStack& stack) {
 std::string Spelled(const TableNode& node) {
   std::string text;
   for (const TableFrame& at : node.Stack().frames) {
-    absl::StrAppend(&text, "|", at.file.path, ":", at.line, ":", at.column, ":", at.end_line, ":",
-                    at.end_column, at.function);
-    for (const TableModule& each : at.modules)
-      absl::StrAppend(&text, ".", each.instance, "/", each.type);
+    Append(text, "|", at.file.path, ":", at.line, ":", at.column, ":", at.end_line, ":",
+           at.end_column, at.function);
+    for (const TableModule& each : at.modules) Append(text, ".", each.instance, "/", each.type);
   }
   return text;
 }
@@ -358,7 +355,7 @@ TEST_CASE("threads change neither the bytes nor the answers") {
         const uint32_t task = backwards ? 15 - turn : turn;
         DebugHandle handle = DebugHandle{task} << 40;
         for (const DebugInfo info : RandomProgram(traces, task)) {
-          builder.AddAs(handle++, {info, absl::StrCat("op", task)}).IgnoreError();
+          builder.AddAs(handle++, {info, Cat("op", task)}).IgnoreError();
         }
       }
     });

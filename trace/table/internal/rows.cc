@@ -1,14 +1,17 @@
 #include "irtrace/trace/table/internal/rows.h"
 
 #include <algorithm>
+#include <bit>
 #include <limits>
 #include <utility>
 
-#include "absl/strings/str_cat.h"
 #include "irtrace/proto/provenance.pb.h"
+#include "irtrace/trace/strings.h"
 
 namespace irtrace::internal {
 namespace {
+
+static_assert(std::endian::native == std::endian::little);
 
 constexpr size_t kBlockRows = PackedColumn::kBlockRows;
 // A value is read with one 8-byte load, after a shift of up to 7 bits.
@@ -22,7 +25,7 @@ struct Line {
 };
 
 // The line of this slope that lies just under `values`.
-Line Fit(std::span<const uint64_t> values, uint64_t rise) {
+Line Fit(absl::Span<const uint64_t> values, uint64_t rise) {
   int64_t lowest = 0;
   int64_t highest = 0;
   for (size_t i = 0; i < values.size(); ++i) {
@@ -34,7 +37,7 @@ Line Fit(std::span<const uint64_t> values, uint64_t rise) {
   return {values[0] + static_cast<uint64_t>(lowest), rise, width > kMaxUnalignedWidth ? 64 : width};
 }
 
-Line BestFit(std::span<const uint64_t> values) {
+Line BestFit(absl::Span<const uint64_t> values) {
   const Line level = Fit(values, 0);
   if (values.back() <= values.front()) return level;
   const Line rising = Fit(values, (values.back() - values[0]) * kBlockRows / (values.size() - 1));
@@ -43,7 +46,7 @@ Line BestFit(std::span<const uint64_t> values) {
 
 size_t BytesOf(size_t rows, size_t width) { return (rows * width + 7) / 8; }
 
-void PackColumn(std::span<const uint64_t> values, proto::Column& out) {
+void PackColumn(absl::Span<const uint64_t> values, proto::Column& out) {
   std::string& bits = *out.mutable_bits();
   bits.resize(kPadding);
   uint64_t last_base = 0;
@@ -81,7 +84,7 @@ std::string_view FaultOf(const PackedColumn& column, const ColumnRule& rule) {
 
 }  // namespace
 
-void PackRows(std::span<const uint64_t> values, size_t columns, proto::Rows& out) {
+void PackRows(absl::Span<const uint64_t> values, size_t columns, proto::Rows& out) {
   std::vector<uint64_t> column(values.size() / columns);
   out.set_count(static_cast<uint32_t>(column.size()));
   for (size_t c = 0; c < columns; ++c) {
@@ -148,7 +151,7 @@ bool PackedColumn::Ascends() const {
 absl::Status PackedRows::Load(std::string_view name, proto::Rows& stored,
                               std::initializer_list<ColumnRule> rules) {
   if (stored.count() == 0 || std::cmp_less(stored.columns_size(), rules.size())) {
-    return absl::DataLossError(absl::StrCat("its ", name, " are missing"));
+    return absl::DataLossError(Cat("its ", name, " are missing"));
   }
   size_ = stored.count();
   columns_.reserve(rules.size());
@@ -158,7 +161,7 @@ absl::Status PackedRows::Load(std::string_view name, proto::Rows& stored,
     const std::string_view fault =
         column.Load(packed, size_) ? FaultOf(column, rule) : "is packed wrongly";
     if (!fault.empty()) {
-      return absl::DataLossError(absl::StrCat("in its ", name, ", the ", rule.name, " ", fault));
+      return absl::DataLossError(Cat("in its ", name, ", the ", rule.name, " ", fault));
     }
   }
   return absl::OkStatus();

@@ -4,17 +4,16 @@
 #define IRTRACE_TRACE_TABLE_INTERNAL_ROWS_H_
 
 #include <array>
-#include <bit>
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
-#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/status/status.h"
+#include "absl/types/span.h"
 
 namespace irtrace::proto {
 class Column;
@@ -24,7 +23,7 @@ class Rows;
 namespace irtrace::internal {
 
 // `values` holds the rows one after another.
-void PackRows(std::span<const uint64_t> values, size_t columns, proto::Rows& out);
+void PackRows(absl::Span<const uint64_t> values, size_t columns, proto::Rows& out);
 
 // Collects rows, after a row 0 of zeros.
 template <size_t kColumns>
@@ -72,8 +71,6 @@ class PackedColumn {
   bool Ascends() const;
 
  private:
-  static_assert(std::endian::native == std::endian::little);
-
   struct Block {
     uint64_t base;
     uint64_t rise;

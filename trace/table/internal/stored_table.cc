@@ -1,9 +1,12 @@
 #include "irtrace/trace/table/internal/stored_table.h"
 
 #include "irtrace/proto/table.pb.h"
-#include "irtrace/trace/table/internal/file_header.h"
+#include "irtrace/trace/strings.h"
+#include "irtrace/trace/table/file_header.h"
 
 namespace irtrace::internal {
+
+constexpr encoding::FileKind kKind = encoding::FileKind::kTable;
 
 std::string TableEncoder::Serialize() const {
   proto::Table table;
@@ -11,18 +14,16 @@ std::string TableEncoder::Serialize() const {
   nodes.Pack(*table.mutable_nodes());
   origins.Pack(*table.mutable_origins());
   operations.Pack(*table.mutable_operations());
-  return WithHeader(FileKind::kTable, kTableFormatVersion, table.SerializeAsString());
+  return encoding::WithHeader(kKind, kTableFormatVersion, table.SerializeAsString());
 }
 
 absl::Status TableDecoder::Load(std::string_view file) {
   using enum ColumnRule::Check;
-  const absl::StatusOr<std::string_view> body =
-      CheckedBody(FileKind::kTable, kTableFormatVersion, file);
-  if (!body.ok()) return body.status();
   proto::Table table;
-  if (!table.ParseFromString(*body)) return Corrupted(FileKind::kTable, "it is not a protobuf");
+  absl::Status status = encoding::ParseBody(kKind, kTableFormatVersion, file, table);
+  if (!status.ok()) return status;
 
-  absl::Status status = provenance.Load(*table.mutable_provenance());
+  status = provenance.Load(*table.mutable_provenance());
   status.Update(nodes.Load("nodes", *table.mutable_nodes(),
                            {{"stack", kBelow, provenance.stack_count()},
                             {"name", kBelow, provenance.string_count()},
@@ -36,7 +37,7 @@ absl::Status TableDecoder::Load(std::string_view file) {
                                  {"node", kBelow, nodes.size()},
                                  {"last origin", kAscendsBelow, origins.size()},
                                  {"number of origins", kBelow, uint64_t{1} << 32}}));
-  return status.ok() ? status : Corrupted(FileKind::kTable, status.message());
+  return status.ok() ? status : encoding::Corrupted(kKind, StdView(status.message()));
 }
 
 }  // namespace irtrace::internal

@@ -9,7 +9,7 @@
 
 #include "absl/status/status.h"
 #include "irtrace/trace/table/internal/rows.h"
-#include "irtrace/trace/table/internal/stored_provenance.h"
+#include "irtrace/trace/table/stored_provenance.h"
 
 namespace irtrace::internal {
 
@@ -29,7 +29,7 @@ enum OperationColumn : uint8_t {
 struct TableEncoder {
   std::string Serialize() const;
 
-  ProvenanceEncoder provenance;
+  encoding::ProvenanceEncoder provenance;
   RowWriter<kNodeColumns> nodes;
   RowWriter<1> origins;
   RowWriter<kOperationColumns> operations;
@@ -39,7 +39,7 @@ struct TableEncoder {
 struct TableDecoder {
   absl::Status Load(std::string_view file);
 
-  ProvenanceDecoder provenance;
+  encoding::ProvenanceDecoder provenance;
   PackedRows nodes;
   PackedRows origins;
   PackedRows operations;

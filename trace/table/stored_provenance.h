@@ -1,23 +1,26 @@
 // The one encoder and decoder of files, places, modules and stacks, for tables and reports alike.
-// Everything is named by its row, and row 0 is "none".
+// Everything is named by its row, and row 0 is "none". How rows are packed is its own affair.
+//
+//   ProvenanceEncoder encoder;
+//   uint32_t place = encoder.AddPlace({encoder.AddFile({"model.py"}), 14});
+//   uint32_t stack = encoder.AddFrame({/*caller=*/0, place});
+//   encoder.Pack(*message.mutable_provenance());
 
-#ifndef IRTRACE_TRACE_TABLE_INTERNAL_STORED_PROVENANCE_H_
-#define IRTRACE_TRACE_TABLE_INTERNAL_STORED_PROVENANCE_H_
+#ifndef IRTRACE_TRACE_TABLE_STORED_PROVENANCE_H_
+#define IRTRACE_TRACE_TABLE_STORED_PROVENANCE_H_
 
 #include <cstdint>
+#include <memory>
 #include <optional>
-#include <string>
 #include <string_view>
 
-#include "absl/container/flat_hash_map.h"
 #include "absl/status/status.h"
-#include "irtrace/trace/table/internal/rows.h"
 
 namespace irtrace::proto {
 class Provenance;
 }  // namespace irtrace::proto
 
-namespace irtrace::internal {
+namespace irtrace::encoding {
 
 struct StoredFile {
   std::string_view path;
@@ -56,6 +59,9 @@ uint64_t SourceHash(std::string_view text);
 // Equal things get one row. Rows are numbered in the order of the calls and by nothing else.
 class ProvenanceEncoder {
  public:
+  ProvenanceEncoder();
+  ~ProvenanceEncoder();
+
   uint32_t AddString(std::string_view text);
   uint32_t AddFile(const StoredFile& file);
   uint32_t AddPlace(const StoredPlace& place);
@@ -65,27 +71,26 @@ class ProvenanceEncoder {
   void Pack(proto::Provenance& out) const;
 
  private:
-  std::string text_;
-  absl::flat_hash_map<std::string, uint32_t> string_rows_;
-  RowWriter<1> strings_;
-  RowWriter<5> files_;
-  RowWriter<7> places_;
-  RowWriter<3> modules_;
-  RowWriter<4> stacks_;
+  struct Rows;
+
+  const std::unique_ptr<Rows> rows_;
 };
 
 // Once loaded, every row that one row names exists and no chain of rows is a cycle. Reading is
-// thread-safe, and the views live as long as the decoder stays where it is.
+// thread-safe, and the views live as long as the decoder.
 class ProvenanceDecoder {
  public:
+  ProvenanceDecoder();
+  ~ProvenanceDecoder();
+
   // Takes the bytes out of `stored`.
   absl::Status Load(proto::Provenance& stored);
 
-  uint32_t string_count() const { return strings_.size(); }
-  uint32_t file_count() const { return files_.size(); }
-  uint32_t place_count() const { return places_.size(); }
-  uint32_t module_count() const { return modules_.size(); }
-  uint32_t stack_count() const { return stacks_.size(); }
+  uint32_t string_count() const;
+  uint32_t file_count() const;
+  uint32_t place_count() const;
+  uint32_t module_count() const;
+  uint32_t stack_count() const;
 
   std::string_view String(uint64_t row) const;
   StoredFile File(uint32_t row) const;
@@ -94,14 +99,11 @@ class ProvenanceDecoder {
   StoredFrame Frame(uint32_t row) const;
 
  private:
-  std::string text_;
-  PackedRows strings_;
-  PackedRows files_;
-  PackedRows places_;
-  PackedRows modules_;
-  PackedRows stacks_;
+  struct Rows;
+
+  const std::unique_ptr<Rows> rows_;
 };
 
-}  // namespace irtrace::internal
+}  // namespace irtrace::encoding
 
-#endif  // IRTRACE_TRACE_TABLE_INTERNAL_STORED_PROVENANCE_H_
+#endif  // IRTRACE_TRACE_TABLE_STORED_PROVENANCE_H_
