@@ -1,19 +1,18 @@
-// JSON text under construction. Keys and punctuation are the caller's literals, and simdjson writes
-// every value. A result makes hundreds of these calls, so those that take a literal are always
-// inlined: a copy of a known size is a few moves.
+// JSON text under construction. Keys and punctuation are the caller's literals. A result makes
+// hundreds of these calls, so those that take a literal are always inlined: a copy of a known size
+// is a few moves. That is why no JSON library writes it.
 
 #ifndef IRTRACE_DIAG_SARIF_JSON_BUFFER_H_
 #define IRTRACE_DIAG_SARIF_JSON_BUFFER_H_
 
 #include <cstddef>
+#include <cstring>
 #include <initializer_list>
 #include <string>
 #include <string_view>
 #include <utility>
 
 #include "irtrace/diag/sarif/spelling.h"
-#include "irtrace/trace/text.h"
-#include "simdjson.h"
 
 namespace irtrace::sarif {
 
@@ -27,8 +26,12 @@ inline std::string_view FirstOf(std::initializer_list<std::string_view> texts) {
 
 class JsonBuffer {
  public:
-  [[gnu::always_inline]] void Raw(std::string_view json) { out_.append_raw(json); }
-  void String(std::string_view text) { out_.escape_and_append_with_quotes(text); }
+  [[gnu::always_inline]] void Raw(std::string_view json) {
+    std::memcpy(Room(json.size()), json.data(), json.size());
+    size_ += json.size();
+  }
+
+  void String(std::string_view text);
 
   // Writes nothing for an empty value.
   [[gnu::always_inline]] void Field(std::string_view key, std::string_view value) {
@@ -65,26 +68,30 @@ class JsonBuffer {
     Raw("}");
   }
 
-  size_t buffered() const { return out_.size(); }
+  size_t buffered() const { return size_; }
 
   // What was written after buffered() returned `offset`. It lasts until the next write.
-  std::string_view Since(size_t offset) const { return out_.view().value_unsafe().substr(offset); }
+  std::string_view Since(size_t offset) const { return {bytes_.data() + offset, size_ - offset}; }
 
   // The buffer as valid UTF-8, which lasts until the next write. Empties the buffer.
-  std::string_view Drain() {
-    std::string_view bytes = Since(0);
-    out_.clear();
-    // Stray bytes can only be inside strings, so one pass over the whole buffer mends them all.
-    if (!simdjson::validate_utf8(bytes)) bytes = mended_ = ValidUtf8(bytes);
-    return bytes;
-  }
+  std::string_view Drain();
 
  private:
   static constexpr size_t kInitialBytes = size_t{256} << 10;
 
-  void Digits(size_t value) { out_.append(value); }
+  // Where the next `more` bytes go.
+  [[gnu::always_inline]] char* Room(size_t more) {
+    if (more > bytes_.size() - size_) Grow(more);
+    return bytes_.data() + size_;
+  }
 
-  simdjson::builder::string_builder out_{kInitialBytes};
+  void Grow(size_t more);
+  void Digits(size_t value);
+  void Unusual(char c);
+
+  std::string bytes_ = std::string(kInitialBytes, '\0');
+  size_t size_ = 0;
+  bool ascii_ = true;
   std::string mended_;
 };
 

@@ -9,11 +9,11 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/container/flat_hash_set.h"
-#include "absl/strings/str_cat.h"
 #include "irtrace/diag/markdown.h"
 #include "irtrace/diag/sarif/json_buffer.h"
 #include "irtrace/diag/sarif/spelling.h"
 #include "irtrace/trace/render_stack.h"
+#include "irtrace/trace/strings.h"
 #include "irtrace/trace/text.h"
 
 namespace irtrace::sarif {
@@ -78,8 +78,8 @@ class ResultWriter::Json : public JsonBuffer {
     Raw("}");
   }
 
-  void EndRun(const Run& run, std::span<const Rule* const> rules,
-              std::span<const std::string> notices) {
+  void EndRun(const Run& run, absl::Span<const Rule* const> rules,
+              absl::Span<const std::string> notices) {
     Raw("\n],\"tool\":{\"driver\":{\"name\":");
     String(FirstOf({run.tool}));
     Field(R"(,"version":)", run.version);
@@ -112,7 +112,7 @@ class ResultWriter::Json : public JsonBuffer {
 
   std::string_view Bounded(std::string_view text, std::string& storage) {
     if (text.size() <= kMaxMessageBytes) return text;
-    cuts_.push_back(absl::StrCat(text.size() - kMaxMessageBytes, " bytes of the message"));
+    cuts_.push_back(Cat(text.size() - kMaxMessageBytes, " bytes of the message"));
     return storage = Abbreviated(text, kMaxMessageBytes);
   }
 
@@ -120,13 +120,13 @@ class ResultWriter::Json : public JsonBuffer {
     // A consumer shows the message and little else, so it carries the explanation.
     text_ = FirstOf({report.message, report.rule->name, report.rule->id});
     if (const auto& node = report.snapshot.node; node && !node->operands.empty()) {
-      absl::StrAppend(&text_, "\n", RenderNode(*node));
+      Append(text_, "\n", RenderNode(*node));
     }
     for (const Note& note : report.notes) {
-      absl::StrAppend(&text_, "\n", note.title, note.lines.empty() ? "" : ":");
-      for (const std::string& line : note.lines) absl::StrAppend(&text_, "\n  ", line);
+      Append(text_, "\n", note.title, note.lines.empty() ? "" : ":");
+      for (const std::string& line : note.lines) Append(text_, "\n  ", line);
     }
-    for (const std::string& help : report.help) absl::StrAppend(&text_, "\nhelp: ", help);
+    for (const std::string& help : report.help) Append(text_, "\nhelp: ", help);
     std::string storage;
     const std::string_view text = Bounded(text_, storage);
     Raw(R"(,"message":{"text":)");
@@ -148,9 +148,9 @@ class ResultWriter::Json : public JsonBuffer {
     const auto [entry, is_new] = artifacts_.try_emplace(file);
     if (is_new) {
       const Uri uri = UriOf(file, root_);
-      entry->second = absl::StrCat(R"("physicalLocation":{"artifactLocation":{"uri":")", uri.text,
-                                   uri.under_root ? R"(","uriBaseId":"SRCROOT)" : "",
-                                   R"("},"region":{"startLine":)");
+      entry->second =
+          Cat(R"("physicalLocation":{"artifactLocation":{"uri":")", uri.text,
+              uri.under_root ? R"(","uriBaseId":"SRCROOT)" : "", R"("},"region":{"startLine":)");
     }
     return entry->second;
   }
@@ -227,18 +227,17 @@ class ResultWriter::Json : public JsonBuffer {
   // keeps this text in `frame_json_`.
   void FrameLocation(const StackFrame& frame, size_t number) {
     text_.clear();
-    absl::StrAppend(&text_, "#", number, " ",
-                    FirstOf({frame.source.function, frame.node, frame.op, frame.label, "?"}));
+    Append(text_, "#", number, " ",
+           FirstOf({frame.source.function, frame.node, frame.op, frame.label, "?"}));
     if (frame.source.excerpt.source > TextSource::kFile && !frame.source.excerpt.text.empty()) {
-      absl::StrAppend(&text_, ": ", frame.source.excerpt.text);
+      Append(text_, ": ", frame.source.excerpt.text);
     }
     if (frame.elision.omitted_before > 0) {
-      absl::StrAppend(&text_, " (after ", Counted(frame.elision.omitted_before, "frame"),
-                      " left out)");
+      Append(text_, " (after ", Counted(frame.elision.omitted_before, "frame"), " left out)");
     }
     if (frame.elision.repeats > 0) {
-      absl::StrAppend(&text_, " (the last ", Counted(frame.elision.cycle, "frame"), " repeated ",
-                      Counted(frame.elision.repeats, "time"), ")");
+      Append(text_, " (the last ", Counted(frame.elision.cycle, "frame"), " repeated ",
+             Counted(frame.elision.repeats, "time"), ")");
     }
     Raw(R"({"location":{)");
     LocationMembers(frame.source, text_);
@@ -284,8 +283,8 @@ class ResultWriter::Json : public JsonBuffer {
       if (stack.frames().empty() || RepeatsAnEarlier(report.stacks, i)) continue;
       next();
       const size_t use = ++uses[stack.title()];
-      StackObject(use == 1 ? stack.title() : absl::StrCat(stack.title(), " (", use, ")"),
-                  stack.frames(), nullptr);
+      StackObject(use == 1 ? stack.title() : Cat(stack.title(), " (", use, ")"), stack.frames(),
+                  nullptr);
     }
     if (any) Raw("]");
   }
@@ -342,9 +341,9 @@ class ResultWriter::Json : public JsonBuffer {
     size_t written = 0;
     for (const Diagram& diagram : diagrams) {
       // Descriptions are unique within a result.
-      const std::string number = written == 0 ? "" : absl::StrCat(" (", written + 1, ")");
+      const std::string number = written == 0 ? "" : Cat(" (", written + 1, ")");
       Message(written++ == 0 ? R"(,"graphs":[{"description":)" : R"(,{"description":)",
-              absl::StrCat(FirstOf({diagram.description, "graph"}), number));
+              Cat(FirstOf({diagram.description, "graph"}), number));
       size_t id = 0;
       List(R"(,"nodes":[)", diagram.nodes, [&](const Diagram::Node& node) {
         Number(R"({"id":"n)", id++);
@@ -460,8 +459,8 @@ void ResultWriter::BeginRun(const Run& run) { json_->BeginRun(run); }
 
 void ResultWriter::AddResult(const Report& report) { json_->Result(report); }
 
-void ResultWriter::EndRun(const Run& run, std::span<const Rule* const> rules,
-                          std::span<const std::string> notices) {
+void ResultWriter::EndRun(const Run& run, absl::Span<const Rule* const> rules,
+                          absl::Span<const std::string> notices) {
   json_->EndRun(run, rules, notices);
 }
 

@@ -4,10 +4,10 @@
 #define IRTRACE_DIAG_SARIF_RESULT_WRITER_H_
 
 #include <memory>
-#include <span>
 #include <string>
 #include <string_view>
 
+#include "absl/types/span.h"
 #include "irtrace/diag/report.h"
 
 namespace irtrace::sarif {
@@ -24,8 +24,8 @@ class ResultWriter {
   void BeginRun(const Run& run);
   void AddResult(const Report& report);
   // `notices` say what was left out of the run.
-  void EndRun(const Run& run, std::span<const Rule* const> rules,
-              std::span<const std::string> notices);
+  void EndRun(const Run& run, absl::Span<const Rule* const> rules,
+              absl::Span<const std::string> notices);
 
   size_t buffered() const;
 

@@ -9,9 +9,9 @@
 #include <utility>
 #include <vector>
 
-#include "absl/strings/str_cat.h"
 #include "irtrace/diag/sarif/log_file.h"
 #include "irtrace/diag/sarif/result_writer.h"
+#include "irtrace/trace/strings.h"
 #include "irtrace/trace/text.h"
 
 namespace irtrace {
@@ -89,7 +89,7 @@ class SarifSink::Log {
     run_ = Run{run.tool, run.version, run.category, run.source_root};
     // GitHub refuses a log in which two runs of one tool have one category.
     for (size_t n = 2; !categories_.emplace(run.tool, run_->category).second; ++n) {
-      run_->category = absl::StrCat(run.category.empty() ? "run" : run.category, "-", n);
+      run_->category = Cat(run.category.empty() ? "run" : run.category, "-", n);
     }
     writer_.BeginRun(*run_);
   }
@@ -98,14 +98,13 @@ class SarifSink::Log {
     if (!run_) return;
     std::vector<std::string> notices;
     if (left_out_ > 0) {
-      notices.push_back(
-          absl::StrCat(Counted(left_out_, "result"),
-                       " left out to keep within the limits of GitHub code scanning"));
+      notices.push_back(Cat(Counted(left_out_, "result"),
+                            " left out to keep within the limits of GitHub code scanning"));
     }
     if (merged_runs_ > 0) {
-      notices.push_back(absl::StrCat("this run also holds the results of ",
-                                     Counted(merged_runs_, "later run"),
-                                     ", because GitHub code scanning takes at most ", kMaxRuns));
+      notices.push_back(Cat("this run also holds the results of ",
+                            Counted(merged_runs_, "later run"),
+                            ", because GitHub code scanning takes at most ", kMaxRuns));
     }
     std::vector<const Rule*> rules;
     rules.reserve(rules_.size());
@@ -147,7 +146,7 @@ SarifSink::SarifSink(std::function<void(std::string_view)> output)
 
 SarifSink::~SarifSink() {
   if (const std::optional<absl::Status> closed = log_->Close(); closed && !closed->ok()) {
-    std::fprintf(stderr, "irtrace: %s\n", Printable(closed->message()).c_str());
+    std::fprintf(stderr, "irtrace: %s\n", Printable(StdView(closed->message())).c_str());
   }
 }
 

@@ -4,18 +4,21 @@
 #include <array>
 #include <cstdlib>
 #include <filesystem>
+#include <fstream>
 #include <random>
 #include <string>
 #include <vector>
 
-#include "absl/strings/str_cat.h"
 #include "catch2/catch_test_macros.hpp"
 #include "catch2/matchers/catch_matchers_string.hpp"
 #include "irtrace/diag/diag.h"
 #include "irtrace/diag/engine.h"
+#include "irtrace/diag/sarif/json_buffer.h"
 #include "irtrace/diag/testing/sample_failure.h"
+#include "irtrace/trace/strings.h"
 #include "irtrace/trace/testing/isolation.h"
-#include "simdjson.h"
+#include "irtrace/trace/text.h"
+#include "nlohmann/json.hpp"
 #include "zlib.h"
 
 namespace irtrace {
@@ -23,6 +26,7 @@ namespace {
 
 namespace fs = std::filesystem;
 using Catch::Matchers::ContainsSubstring;
+using Json = nlohmann::ordered_json;
 using testing::kMismatch;
 using testing::kUnused;
 using testing::Reporting;
@@ -39,33 +43,49 @@ class Log {
     SarifSink sink(path);
     for (const Run& run : runs) sink.Write(run, "");
     REQUIRE(sink.Close().ok());
-    REQUIRE(parser_.load(path.string()).get(root_) == simdjson::SUCCESS);
+    root_ = Json::parse(std::ifstream(path));
   }
 
   // What a JSON pointer leads to: a string itself, anything else as JSON, or "absent".
   std::string operator[](const std::string& pointer) const {
-    simdjson::dom::element value;
-    if (root_.at_pointer(pointer).get(value) != simdjson::SUCCESS) return "absent";
-    return value.is_string() ? std::string(value.get_string().value()) : simdjson::minify(value);
+    const Json::json_pointer path(pointer);
+    if (!root_.contains(path)) return "absent";
+    const Json& value = root_.at(path);
+    return value.is_string() ? value.get<std::string>() : value.dump();
   }
 
   std::string Result(size_t index, std::string_view pointer) const {
-    return (*this)[absl::StrCat("/runs/0/results/", index, pointer)];
+    return (*this)[Cat("/runs/0/results/", index, pointer)];
   }
 
   size_t Count(const std::string& pointer) const {
-    return root_.at_pointer(pointer).get_array().value().size();
+    return root_.at(Json::json_pointer(pointer)).get_ref<const Json::array_t&>().size();
   }
 
  private:
-  simdjson::dom::parser parser_;
-  simdjson::dom::element root_;
+  Json root_;
 };
 
 std::string TextOf(const Run& run) {
   std::string text;
   SarifSink([&](std::string_view piece) { text += piece; }).Write(run, "");
   return text;
+}
+
+TEST_CASE("any byte at any offset of a string is written as a JSON library writes it") {
+  sarif::JsonBuffer buffer;
+  size_t differences = 0;
+  for (const size_t size : {1, 7, 8, 9, 19}) {
+    for (size_t at = 0; at < size; ++at) {
+      for (int byte = 0; byte < 256; ++byte) {
+        std::string text(size, '#');
+        text[at] = static_cast<char>(byte);
+        buffer.String(text);
+        differences += buffer.Drain() != Json(ValidUtf8(text)).dump();
+      }
+    }
+  }
+  CHECK(differences == 0);
 }
 
 TEST_CASE("a failure has its place, stack, flow, modules and graph") {

@@ -5,12 +5,12 @@
 #include <filesystem>
 
 #include "absl/strings/ascii.h"
-#include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
 #include "irtrace/diag/internal/stable_hash.h"
+#include "irtrace/trace/strings.h"
 #include "irtrace/trace/text.h"
 
 namespace irtrace::sarif {
@@ -25,7 +25,7 @@ std::string PercentEncode(std::string_view path) {
       encoded += c;
     } else {
       encoded += absl::AsciiStrToUpper(
-          absl::StrCat("%", absl::Hex(static_cast<unsigned char>(c), absl::kZeroPad2)));
+          Cat("%", absl::Hex(static_cast<unsigned char>(c), absl::kZeroPad2)));
     }
   }
   return encoded;
@@ -45,12 +45,11 @@ std::string Absolute(std::string_view path) {
 
 Uri UriOf(std::string_view path, std::string_view root) {
   if (HasDrive(path)) {
-    const fs::path rest = absl::StrReplaceAll(path.substr(2), {{"\\", "/"}});
-    return {absl::StrCat("file:///", path.substr(0, 2),
-                         PercentEncode(rest.lexically_normal().string()))};
+    const fs::path rest = absl::StrReplaceAll(AbslView(path.substr(2)), {{"\\", "/"}});
+    return {Cat("file:///", path.substr(0, 2), PercentEncode(rest.lexically_normal().string()))};
   }
   const std::string file = Absolute((fs::path(root) / path).string());
-  const std::string folder = absl::StrCat(absl::StripSuffix(Absolute(root), "/"), "/");
+  const std::string folder = Cat(absl::StripSuffix(Absolute(root), "/"), "/");
   if (file.size() > folder.size() && file.starts_with(folder)) {
     return {PercentEncode(file.substr(folder.size())), true};
   }
@@ -58,7 +57,7 @@ Uri UriOf(std::string_view path, std::string_view root) {
 }
 
 std::string FolderUri(std::string_view folder) {
-  return absl::StrCat("file://", PercentEncode(absl::StripSuffix(Absolute(folder), "/")), "/");
+  return Cat("file://", PercentEncode(StdView(absl::StripSuffix(Absolute(folder), "/"))), "/");
 }
 
 Region RegionOf(const SourceFrame& source) {
@@ -94,7 +93,8 @@ Region RegionOf(const SourceFrame& source) {
     const auto column_after = [&](std::string_view before) {
       return excerpt.skipped_code_points + CountCodePoints(before) + 1;
     };
-    const std::string_view first = absl::StripSuffix(text.substr(0, first_break), "\r");
+    const std::string_view first =
+        StdView(absl::StripSuffix(AbslView(text.substr(0, first_break)), "\r"));
     begin = offset(first, source.begin.column);
     region.start_column = column_after(first.substr(0, begin));
     const std::string_view last = text.substr(last_start);
@@ -125,14 +125,14 @@ bool NeedsEscaping(std::string_view text) {
 }
 
 std::string DoubleBraces(std::string_view text) {
-  return absl::StrReplaceAll(text, {{"{", "{{"}, {"}", "}}"}});
+  return absl::StrReplaceAll(AbslView(text), {{"{", "{{"}, {"}", "}}"}});
 }
 
 std::string MessageText(std::string_view text) {
   // Some consumers print messages on a terminal.
-  const std::string safe =
-      absl::StrJoin(absl::StrSplit(text, '\n'), "\n", [](std::string* out, std::string_view line) {
-        *out += Printable(line.size() > 1 ? absl::StripSuffix(line, "\r") : line);
+  const std::string safe = absl::StrJoin(
+      absl::StrSplit(AbslView(text), '\n'), "\n", [](std::string* out, absl::string_view line) {
+        *out += Printable(StdView(line.size() > 1 ? absl::StripSuffix(line, "\r") : line));
       });
   if (safe.find("](") == std::string::npos) return DoubleBraces(safe);
   return DoubleBraces(absl::StrReplaceAll(safe, {{"\\", "\\\\"}, {"[", "\\["}, {"]", "\\]"}}));
@@ -141,12 +141,12 @@ std::string MessageText(std::string_view text) {
 std::string Fingerprint(const Report& report, const SourceFrame* primary, std::string_view module) {
   const std::string_view file = primary != nullptr ? primary->file : report.artifact;
   const std::string_view code =
-      primary != nullptr ? absl::StripAsciiWhitespace(primary->excerpt.text) : "";
+      primary != nullptr ? StdView(absl::StripAsciiWhitespace(primary->excerpt.text)) : "";
   const auto& node = report.snapshot.node;
   return internal::StableHash(
-      absl::StrCat(report.rule->id, "\n", file.substr(file.find_last_of("/\\") + 1), "\n",
-                   primary != nullptr ? std::string_view(primary->function) : "", "\n", code, "\n",
-                   module, "\n", node ? std::string_view(node->op) : ""));
+      Cat(report.rule->id, "\n", file.substr(file.find_last_of("/\\") + 1), "\n",
+          primary != nullptr ? std::string_view(primary->function) : "", "\n", code, "\n", module,
+          "\n", node ? std::string_view(node->op) : ""));
 }
 
 }  // namespace irtrace::sarif
