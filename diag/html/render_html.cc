@@ -9,25 +9,24 @@
 #include <vector>
 
 #include "absl/strings/ascii.h"
-#include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
-#include "inja/inja.hpp"
 #include "irtrace/diag/html/assets.h"
 #include "irtrace/diag/html/diagram_layout.h"
+#include "irtrace/diag/html/page_template.h"
 #include "irtrace/diag/render_listing.h"
 #include "irtrace/diag/render_text.h"
 #include "irtrace/trace/render_location.h"
 #include "irtrace/trace/render_stack.h"
+#include "irtrace/trace/strings.h"
 #include "irtrace/trace/text.h"
 
-// These functions build the data of page.html, which escapes all of it. Each object has all its
-// keys every time, because the template fails on a missing one.
+// These functions build the data of page.html, which escapes all of it.
 namespace irtrace {
 namespace {
 
-using Json = inja::json;
+using html::Value;
 
 constexpr size_t kMaxOtherReports = 50;
 constexpr size_t kMaxListed = 200;
@@ -42,21 +41,19 @@ constexpr double kCellWidth = 7.3;
 constexpr int kNodeHeight = 40;
 constexpr int kLabelHeight = 18;
 
-// Null for no text, because the template takes an empty string as true.
-Json Text(std::string_view text) {
-  if (text.empty()) return nullptr;
-  return absl::StrJoin(absl::StrSplit(text, '\n'), "\n",
-                       [](std::string* out, std::string_view line) {
-                         *out += Printable(absl::StripSuffix(line, "\r"));
+std::string Text(std::string_view text) {
+  return absl::StrJoin(absl::StrSplit(AbslView(text), '\n'), "\n",
+                       [](std::string* out, absl::string_view line) {
+                         *out += Printable(StdView(absl::StripSuffix(line, "\r")));
                        });
 }
 
-// Null if there is no source text. The parts lie before, within and after the location.
-Json Source(const SourceFrame& frame) {
+// Empty if there is no source text. The parts lie before, within and after the location.
+Value Source(const SourceFrame& frame) {
   // The marked text has no control characters of its own.
   const std::string marked = RenderMarked(frame, "\1", "\1");
   const std::vector<std::string> parts = absl::StrSplit(marked, '\1');
-  if (parts.size() != 3) return nullptr;
+  if (parts.size() != 3) return {};
   std::vector<size_t> numbers(std::ranges::count(marked, '\n') + 1);
   std::iota(numbers.begin(), numbers.end(), frame.begin.line);
   return {{"numbers", absl::StrJoin(numbers, "\n")},
@@ -66,18 +63,19 @@ Json Source(const SourceFrame& frame) {
           {"changed", frame.excerpt.source == TextSource::kChanged}};
 }
 
-Json Picture(const Diagram& diagram) {
+Value Picture(const Diagram& diagram) {
   const auto width = [](std::string_view text, int padding) {
     return static_cast<int>(static_cast<double>(DisplayWidth(text)) * kCellWidth) + padding;
   };
   // The fault's path is the last thing to leave out.
   std::vector<size_t> chosen(diagram.nodes.size());
   std::iota(chosen.begin(), chosen.end(), 0);
-  std::ranges::stable_partition(chosen, [&](size_t i) { return diagram.nodes[i].marked; });
+  std::stable_partition(chosen.begin(), chosen.end(),
+                        [&](size_t i) { return diagram.nodes[i].marked; });
   chosen.resize(std::min(chosen.size(), kMaxDrawnNodes));
   std::ranges::sort(chosen);
 
-  Json nodes = Json::array();
+  std::vector<Value> nodes;
   std::vector<html::Size> sizes;
   for (const size_t index : chosen) {
     const Diagram::Node& node = diagram.nodes[index];
@@ -86,8 +84,8 @@ Json Picture(const Diagram& diagram) {
     const std::string place =
         node.source.begin.line == 0
             ? ""
-            : absl::StrCat(Abbreviated(file.substr(file.find_last_of("/\\") + 1), kMaxLabelBytes),
-                           ":", node.source.begin.line);
+            : Cat(Abbreviated(file.substr(file.find_last_of("/\\") + 1), kMaxLabelBytes), ":",
+                  node.source.begin.line);
     sizes.push_back({std::max(width(label, 24), width(place, 16)), kNodeHeight});
     nodes.push_back(
         {{"label", label},
@@ -97,7 +95,7 @@ Json Picture(const Diagram& diagram) {
          {"marked", node.marked}});
   }
 
-  Json edges = Json::array();
+  std::vector<Value> edges;
   std::vector<html::Link> links;
   for (const Diagram::Edge& edge : diagram.edges) {
     const size_t from = std::ranges::find(chosen, edge.from) - chosen.begin();
@@ -115,27 +113,27 @@ Json Picture(const Diagram& diagram) {
   }
 
   const html::Layout layout = html::LayOut(sizes, links);
-  const auto set_box = [](Json& item, const html::Box& box) {
-    item["x"] = box.corner.x + box.size.width / 2;
-    item["y"] = box.corner.y + box.size.height / 2;
-    item["rect"] = {{"x", -box.size.width / 2},
-                    {"y", -box.size.height / 2},
-                    {"width", box.size.width},
-                    {"height", box.size.height}};
+  const auto set_box = [](Value& item, const html::Box& box) {
+    item.Set("x", box.corner.x + box.size.width / 2);
+    item.Set("y", box.corner.y + box.size.height / 2);
+    item.Set("rect", {{"x", -box.size.width / 2},
+                      {"y", -box.size.height / 2},
+                      {"width", box.size.width},
+                      {"height", box.size.height}});
   };
   for (size_t i = 0; i < sizes.size(); ++i) set_box(nodes[i], layout.nodes[i]);
   for (size_t i = 0; i < links.size(); ++i) {
     const std::vector<html::Point>& points = layout.links[i].points;
-    std::string path = absl::StrCat("M", points[0].x, " ", points[0].y);
+    std::string path = Cat("M", points[0].x, " ", points[0].y);
     for (size_t j = 1; j < points.size(); ++j) {
       const html::Point& a = points[j - 1];
       const html::Point& b = points[j];
       // The last stretch is straight, for the arrowhead to sit on.
       const int end = j + 1 < points.size() ? b.y : b.y + (b.y > a.y ? -6 : 6);
       const int middle = std::midpoint(a.y, end);
-      absl::StrAppend(&path, "C", a.x, " ", middle, " ", b.x, " ", middle, " ", b.x, " ", end);
+      Append(path, "C", a.x, " ", middle, " ", b.x, " ", middle, " ", b.x, " ", end);
     }
-    edges[i]["path"] = absl::StrCat(path, "V", points.back().y);
+    edges[i].Set("path", Cat(path, "V", points.back().y));
     set_box(edges[i], layout.links[i].label);
   }
   const size_t left_out = diagram.nodes.size() - sizes.size();
@@ -147,12 +145,12 @@ Json Picture(const Diagram& diagram) {
           {"edges", std::move(edges)},
           {"left_out", Text(left_out + edges_left_out == 0
                                 ? ""
-                                : absl::StrCat(Counted(left_out, "node"), " and ",
-                                               Counted(edges_left_out, "edge"), " left out"))}};
+                                : Cat(Counted(left_out, "node"), " and ",
+                                      Counted(edges_left_out, "edge"), " left out"))}};
 }
 
-Json Pictures(const Report& report) {
-  Json pictures = Json::array();
+std::vector<Value> Pictures(const Report& report) {
+  std::vector<Value> pictures;
   for (const Diagram& diagram : report.diagrams) {
     if (!diagram.nodes.empty()) pictures.push_back(Picture(diagram));
   }
@@ -195,26 +193,25 @@ std::vector<Spot> SpotsOf(const Snapshot& snapshot) {
   return spots;
 }
 
-Json Frame(const StackFrame& frame, const Spot& spot, bool selected) {
+Value Frame(const StackFrame& frame, const Spot& spot, bool selected) {
   const Elision& elision = frame.elision;
-  const std::string node =
-      frame.op.empty() ? frame.node : absl::StrCat(frame.node, " = ", frame.op);
+  const std::string node = frame.op.empty() ? frame.node : Cat(frame.node, " = ", frame.op);
   const std::string code = RenderCode(frame.source);
   const bool placed = frame.source.known() || !frame.source.function.empty();
-  return {{"place", Text(placed ? RenderPlaceAndFunction(frame.source) : frame.label)},
-          {"code", Text(code.empty() ? node : code)},
-          {"source", Source(frame.source)},
-          {"library", frame.source.library},
-          {"selected", selected},
-          {"graph", spot.graph},
-          {"line", spot.frame},
-          {"before", Text(elision.omitted_before == 0
-                              ? ""
-                              : Counted(elision.omitted_before, "frame") + " left out")},
-          {"after", Text(elision.repeats == 0
-                             ? ""
-                             : absl::StrCat("the last ", Counted(elision.cycle, "frame"),
-                                            " repeated ", Counted(elision.repeats, "time")))}};
+  return {
+      {"place", Text(placed ? RenderPlaceAndFunction(frame.source) : frame.label)},
+      {"code", Text(code.empty() ? node : code)},
+      {"source", Source(frame.source)},
+      {"library", frame.source.library},
+      {"selected", selected},
+      {"graph", spot.graph},
+      {"line", spot.frame},
+      {"before",
+       Text(elision.omitted_before == 0 ? ""
+                                        : Counted(elision.omitted_before, "frame") + " left out")},
+      {"after", Text(elision.repeats == 0 ? ""
+                                          : Cat("the last ", Counted(elision.cycle, "frame"),
+                                                " repeated ", Counted(elision.repeats, "time")))}};
 }
 
 // The start of a listing, and what leads up to each frame's node. One line counts each gap.
@@ -228,28 +225,28 @@ std::vector<ListedLine> Abridged(const GraphActivation& graph) {
     if (end != graph.lines.end()) ++end;
     const auto begin = end - std::min<ptrdiff_t>(end - gap, kLinesAtAFrame);
     if (begin != gap)
-      kept.push_back({absl::StrCat(graph.comment, " ", Counted(begin - gap, "line"), " left out")});
+      kept.push_back({Cat(graph.comment, " ", Counted(begin - gap, "line"), " left out")});
     kept.insert(kept.end(), begin, end);
     gap = end;
   }
   return kept;
 }
 
-Json ListedGraph(const GraphActivation& graph, size_t index, const Spot& selected) {
-  Json lines = Json::array();
+Value ListedGraph(const GraphActivation& graph, size_t index, const Spot& selected) {
+  std::vector<Value> lines;
   std::string last_origin;
   for (const ListedLine& line : Abridged(graph)) {
     std::string origin = RenderOrigin(line.source);
     if (const std::string code = RenderCode(line.source); !code.empty()) {
-      absl::StrAppend(&origin, ": ", code);
+      Append(origin, ": ", code);
     }
     const size_t indent = line.text.size() - absl::StripLeadingAsciiWhitespace(line.text).size();
     const bool is_new = origin != std::exchange(last_origin, origin) && !origin.empty();
     const int64_t frame = line.frame ? static_cast<int64_t>(*line.frame) : -1;
     lines.push_back(
         {{"text", Printable(line.text)},
-         {"origin",
-          Text(is_new ? absl::StrCat(std::string(indent, ' '), graph.comment, " ", origin) : "")},
+         {"origin", Text(is_new ? Cat(std::string(indent, ' '), graph.comment, " ", origin) : "")},
+         {"active", frame >= 0},
          {"frame", frame},
          {"selected", frame >= 0 && frame == selected.frame},
          {"failed", line.failed}});
@@ -266,31 +263,33 @@ Json ListedGraph(const GraphActivation& graph, size_t index, const Spot& selecte
 }
 
 // Adds the call stack and the listings, and says whether the primary place is among the frames.
-bool AddStacks(const Snapshot& snapshot, const SourceFrame* primary, Json& out) {
+bool AddStacks(const Snapshot& snapshot, const SourceFrame* primary, Value& out) {
   const std::vector<Spot> spots = SpotsOf(snapshot);
   const auto found = std::ranges::find_if(
       snapshot.frames, [&](const StackFrame& frame) { return &frame.source == primary; });
   const bool has_primary = found != snapshot.frames.end();
   const size_t selected = has_primary ? found - snapshot.frames.begin() : spots.size() - 1;
-  out["frames"] = out["graphs"] = Json::array();
+  std::vector<Value> frames;
   for (size_t i = 0; i < spots.size(); ++i) {
-    out["frames"].push_back(Frame(snapshot.frames[i], spots[i], i == selected));
+    frames.push_back(Frame(snapshot.frames[i], spots[i], i == selected));
   }
+  std::vector<Value> graphs;
   for (size_t i = 0; i < snapshot.graphs.size(); ++i) {
     if (snapshot.graphs[i].lines.empty()) continue;
-    out["graphs"].push_back(
-        ListedGraph(snapshot.graphs[i], i, spots.empty() ? Spot() : spots[selected]));
+    graphs.push_back(ListedGraph(snapshot.graphs[i], i, spots.empty() ? Spot() : spots[selected]));
   }
+  out.Set("frames", std::move(frames));
+  out.Set("graphs", std::move(graphs));
   return has_primary;
 }
 
 // Everything else that explains the report, as titles with lines.
-Json Notes(const Report& report) {
-  Json notes = Json::array();
+std::vector<Value> Notes(const Report& report) {
+  std::vector<Value> notes;
   const auto add = [&](std::string_view title, std::vector<std::string> lines) {
     if (const size_t count = lines.size(); count > kMaxListed) {
       lines.resize(kMaxListed);
-      lines.push_back(absl::StrCat("... and ", count - kMaxListed, " more"));
+      lines.push_back(Cat("... and ", count - kMaxListed, " more"));
     }
     notes.push_back({{"title", Text(title)}, {"text", Text(absl::StrJoin(lines, "\n"))}});
   };
@@ -311,7 +310,7 @@ Json Notes(const Report& report) {
     add_each("fused from " + Counted(node->origin_count, "node"), node->origins, RenderOneLine);
   }
   add_each("caused by", report.causes,
-           [](const Cause& cause) { return absl::StrCat(cause.type, ": ", cause.message); });
+           [](const Cause& cause) { return Cat(cause.type, ": ", cause.message); });
   if (report.snapshot.graphs.size() > 1) {
     add("graphs, outermost first", RenderGraphStack(report.snapshot.graphs));
   }
@@ -319,42 +318,44 @@ Json Notes(const Report& report) {
     add(stack.title() + ", outermost first", RenderCallStack(stack.frames()));
   }
   add_each("steps", report.steps, [](const FlowStep& step) {
-    return absl::StrCat(step.message, step.source.known() ? " at " + RenderPlace(step.source) : "",
-                        step.state.empty() ? "" : ", ",
-                        absl::StrJoin(step.state, ", ", absl::PairFormatter(" = ")));
+    return Cat(step.message, step.source.known() ? " at " + RenderPlace(step.source) : "",
+               step.state.empty() ? "" : ", ",
+               absl::StrJoin(step.state, ", ", absl::PairFormatter(" = ")));
   });
   add_each("log", report.log, [](const LogLine& line) {
     const size_t depth =
         std::min<size_t>(line.depth - (line.heading && line.depth > 0 ? 1 : 0), 16);
-    return absl::StrCat(std::string(2 * depth, ' '), line.text, line.heading ? ":" : "");
+    return Cat(std::string(2 * depth, ' '), line.text, line.heading ? ":" : "");
   });
   return notes;
 }
 
-Json ReportData(const Report& report) {
+Value ReportData(const Report& report) {
   const SourceFrame* primary = PlacesOf(report).primary;
   std::string where = primary != nullptr ? RenderPlaceAndFunction(*primary) : report.artifact;
   if (const std::string module = RenderModule(report); !module.empty()) {
-    absl::StrAppend(&where, where.empty() ? "" : ", ", module);
+    Append(where, where.empty() ? "" : ", ", module);
   }
-  const std::pair<std::string_view, std::string_view> message =
+  const std::pair<std::string, std::string> message =
       absl::StrSplit(report.message, absl::MaxSplits('\n', 1));
   const Rule& rule = *report.rule;
-  Json data = {
-      {"level", LevelName(report.level)},
-      {"rule", Text(absl::StrCat(rule.id, " ", rule.name))},
-      {"headline", Text(message.first.empty() ? rule.name : message.first)},
+  std::vector<Value> help(report.help.size());
+  std::ranges::transform(report.help, help.begin(), Text);
+  Value data = {
+      {"level", Text(LevelName(report.level))},
+      {"rule", Text(Cat(rule.id, " ", rule.name))},
+      {"headline", Text(message.first.empty() ? rule.name : std::string_view(message.first))},
       {"more", Text(message.second)},
       {"where", Text(where)},
       {"node", Text(report.snapshot.node ? RenderNode(*report.snapshot.node) : "")},
-      {"help", Json::array()},
+      {"help", std::move(help)},
       {"notes", Notes(report)},
       {"pictures", Pictures(report)},
-      {"about", Text(absl::StripAsciiWhitespace(absl::StrCat(
-                    rule.description.empty() ? rule.summary : rule.description, " ", rule.help)))}};
-  for (const std::string& help : report.help) data["help"].push_back(Text(help));
+      {"about",
+       Text(StdView(absl::StripAsciiWhitespace(
+           Cat(rule.description.empty() ? rule.summary : rule.description, " ", rule.help))))}};
   const bool primary_is_a_frame = AddStacks(report.snapshot, primary, data);
-  data["source"] = primary == nullptr || primary_is_a_frame ? Json() : Source(*primary);
+  if (primary != nullptr && !primary_is_a_frame) data.Set("source", Source(*primary));
   return data;
 }
 
@@ -367,21 +368,19 @@ std::string RenderHtml(const Run& run) {
   std::ranges::stable_sort(reports, std::ranges::greater(), &Report::level);
   const size_t shown = std::min(reports.size(), kMaxOtherReports + 1);
 
-  Json page = {
+  Value page = {
       {"title", Text(reports.empty() ? "nothing was reported" : RenderHeadline(*reports[0]))},
-      {"tool", Text(absl::StrCat(run.tool, " ", run.version))},
-      {"reports", Json::array()},
+      {"tool", Text(Cat(run.tool, " ", run.version))},
+      {"style", std::string(kPageCss)},
+      {"script", std::string(kPageJs)},
+      {"markers", std::vector<Value>{Text("arrow"), Text("marked-arrow")}},
       {"left_out",
        Text(shown == reports.size() ? "" : Counted(reports.size() - shown, "more report"))}};
-  for (size_t i = 0; i < shown; ++i) page["reports"].push_back(ReportData(*reports[i]));
-
-  inja::Environment templates;
-  templates.set_html_autoescape(true);
-  templates.set_lstrip_blocks(true);
-  templates.set_search_included_templates_in_files(false);
-  templates.include_template("page.css", templates.parse(kPageCss));
-  templates.include_template("page.js", templates.parse(kPageJs));
-  return templates.render(kPageHtml, page) + "\n";
+  std::vector<Value> data;
+  data.reserve(shown);
+  for (size_t i = 0; i < shown; ++i) data.push_back(ReportData(*reports[i]));
+  page.Set("reports", std::move(data));
+  return html::FillIn(kPageHtml, page) + "\n";
 }
 
 }  // namespace irtrace

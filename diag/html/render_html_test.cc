@@ -115,7 +115,7 @@ TEST_CASE("a long listing keeps its start, its end and what leads to a frame's n
   const std::string page = RenderHtml(ChangedSample([](Report& report) {
     std::vector<ListedLine>& lines = report.snapshot.graphs.back().lines;
     lines.clear();
-    for (int i = 0; i < 5000; ++i) lines.push_back({absl::StrCat("n", i, ";")});
+    for (int i = 0; i < 5000; ++i) lines.push_back({"n" + std::to_string(i) + ";"});
     lines[2999].frame = 0;
   }));
   for (const char* kept :
