@@ -17,13 +17,14 @@
 #include "irtrace/diag/internal/stable_hash.h"
 #include "irtrace/diag/internal/thread_slots.h"
 #include "irtrace/diag/scopes.h"
+#include "irtrace/trace/strings.h"
 #include "irtrace/trace/thread_context.h"
 #include "re2/re2.h"
 
 namespace irtrace {
 namespace {
 
-constexpr std::string_view kReportPayload = "irtrace/report";
+constexpr absl::string_view kReportPayload = "irtrace/report";
 
 std::optional<Verbosity> VerbosityFromEnvironment() {
   constexpr std::array kNames = {"debug", "info", "warning", "error"};
@@ -54,7 +55,7 @@ struct Subscription {
 // The same for any number of threads, and different for equal messages from different tasks.
 std::string IdStem(std::string_view text, const OrderKey& key) {
   std::string stem = internal::StableHash(text);
-  for (size_t task = 1; task < key.size(); task += 2) absl::StrAppend(&stem, ".", key[task]);
+  for (size_t task = 1; task < key.size(); task += 2) Append(stem, ".", key[task]);
   return stem;
 }
 
@@ -81,10 +82,10 @@ struct DiagnosticContext::State {
   explicit State(const ContextOptions& options) : dump(options.dump, options.name) {}
 
   absl::Status AddOverride(std::string_view pattern, std::optional<Level> level) {
-    auto compiled = std::make_unique<RE2>(pattern, RE2::Quiet);
+    auto compiled = std::make_unique<RE2>(std::string(pattern), RE2::Quiet);
     if (!compiled->ok()) {
       return absl::InvalidArgumentError(
-          absl::StrCat("'", pattern, "' is not a valid pattern: ", compiled->error()));
+          Cat("'", pattern, "' is not a valid pattern: ", compiled->error()));
     }
     const std::lock_guard lock(mutex);
     overrides.push_back({std::move(compiled), level});
@@ -94,7 +95,8 @@ struct DiagnosticContext::State {
   std::optional<Level> LevelOf(const Rule& rule, Level given) const {
     for (size_t i = overrides.size(); i-- > 0;) {
       const RE2& pattern = *overrides[i].pattern;
-      if (RE2::FullMatch(rule.id, pattern) || RE2::FullMatch(rule.name, pattern)) {
+      if (RE2::FullMatch(std::string(rule.id), pattern) ||
+          RE2::FullMatch(std::string(rule.name), pattern)) {
         // The record of a call that went well must not become a failure.
         const bool lowered = given == Level::kNone && rule.level != Level::kNone;
         return lowered && overrides[i].level ? given : overrides[i].level;
@@ -104,7 +106,7 @@ struct DiagnosticContext::State {
   }
 
   std::shared_ptr<const Rule> Own(const Rule& rule) {
-    std::shared_ptr<const Rule>& owned = rules[rule.id];
+    std::shared_ptr<const Rule>& owned = rules[std::string(rule.id)];
     if (owned == nullptr || *owned != rule) owned = CopyRule(rule);
     return owned;
   }
@@ -231,7 +233,7 @@ absl::Status DiagnosticContext::Accept(Diagnostic& diagnostic, bool fail) {
   absl::Status status = absl::InvalidArgumentError(text + RenderDumpNote(dump_note));
   const std::string stem = IdStem(text, key);
   const std::lock_guard lock(state.mutex);
-  const std::string id = absl::StrCat(stem, "-", ++state.uses_of_stem[stem]);
+  const std::string id = Cat(stem, "-", ++state.uses_of_stem[stem]);
   status.SetPayload(kReportPayload, absl::Cord(id));
   state.by_id[id] = report;
   return status;
@@ -300,7 +302,7 @@ size_t DiagnosticContext::count(Level level) const {
 }
 
 std::shared_ptr<const Report> DiagnosticContext::Find(const absl::Status& status) const {
-  const std::optional<absl::Cord> id = status.GetPayload(kReportPayload);
+  const auto id = status.GetPayload(kReportPayload);
   if (!id) return nullptr;
   const std::lock_guard lock(state_->mutex);
   const auto found = state_->by_id.find(std::string(*id));

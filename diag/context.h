@@ -28,27 +28,27 @@ namespace irtrace {
 
 struct ContextOptions {
   std::string tool = "irtrace";
-  std::string version;
+  std::string version{};
   // Names the compilation's dump folder.
-  std::string name;
+  std::string name{};
   // See Run::category.
-  std::string category;
+  std::string category{};
   // The file that is being compiled, where a report with no better place points.
-  std::string artifact;
+  std::string artifact{};
   // SARIF paths are relative to this folder. The default is the working directory.
-  std::string source_root;
+  std::string source_root{};
 
   // The least that a diagnostic's log keeps. $IRTRACE_VERBOSITY (debug, info, warning or error)
-  // overrides it, and also has the kept lines echoed to Abseil's log.
+  // overrides it, and also has the kept lines echoed to stderr.
   Verbosity verbosity = Verbosity::kInfo;
   bool warnings_as_errors = false;
   // If set, a diagnostic without a payload of this type also raises kWrongPayload.
   PayloadType payload_type = nullptr;
 
-  DumpOptions dump;
-  SnapshotOptions snapshot;
+  DumpOptions dump{};
+  SnapshotOptions snapshot{};
   // For the text in a failed Status.
-  TextOptions text;
+  TextOptions text{};
 };
 
 class DiagnosticContext {

@@ -13,7 +13,6 @@
 #include <thread>
 #include <vector>
 
-#include "absl/strings/str_cat.h"
 #include "catch2/catch_test_macros.hpp"
 #include "catch2/matchers/catch_matchers_string.hpp"
 #include "irtrace/diag/diag.h"
@@ -21,6 +20,7 @@
 #include "irtrace/diag/testing/matchers.h"
 #include "irtrace/diag/testing/sample_failure.h"
 #include "irtrace/diag/throwing.h"
+#include "irtrace/trace/strings.h"
 #include "irtrace/trace/trace.h"
 
 namespace irtrace {
@@ -38,8 +38,8 @@ using testing::Reporting;
 // Each call of Write as one line of messages.
 struct Recorder : Sink {
   void Write(const Run& run, const std::string& /*dump_note*/) override {
-    absl::StrAppend(&text, run.category, "[");
-    for (const auto& report : run.reports) absl::StrAppend(&text, report->message, ";");
+    Append(text, run.category, "[");
+    for (const auto& report : run.reports) Append(text, report->message, ";");
     text += "]";
   }
 

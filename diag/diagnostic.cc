@@ -3,11 +3,11 @@
 #include <algorithm>
 #include <cstdio>
 
-#include "absl/log/log.h"
 #include "irtrace/diag/context.h"
 #include "irtrace/diag/internal/thread_slots.h"
 #include "irtrace/diag/render_text.h"
 #include "irtrace/trace/provenance.h"
+#include "irtrace/trace/strings.h"
 #include "irtrace/trace/text.h"
 
 namespace irtrace {
@@ -19,9 +19,8 @@ Diagnostic::Diagnostic(DiagnosticContext* context, const Rule& rule,
       verbosity_(context != nullptr ? context->verbosity() : ContextOptions().verbosity) {
   absl::StatusOr<std::string> message = FormatMessage(rule, {arguments.begin(), arguments.size()});
   report_.level = rule.level;
-  report_.message = message.ok()
-                        ? *std::move(message)
-                        : absl::StrCat(rule.message, " (", message.status().message(), ")");
+  report_.message =
+      message.ok() ? *std::move(message) : Cat(rule.message, " (", message.status().message(), ")");
 }
 
 DiagnosticContext* Diagnostic::CurrentContext() { return DiagnosticContext::Current(); }
@@ -119,7 +118,7 @@ Diagnostic& Diagnostic::AddStep(FlowStep step) {
 
 Diagnostic& Diagnostic::AddCall(std::string_view function, SourceFrame source,
                                 std::map<std::string, std::string> arguments) {
-  return AddStep({std::move(source), absl::StrCat("call to ", function), std::move(arguments)});
+  return AddStep({std::move(source), Cat("call to ", function), std::move(arguments)});
 }
 
 Diagnostic& Diagnostic::AddTag(std::string tag) {
@@ -162,11 +161,7 @@ Diagnostic& Diagnostic::SetCause(std::exception_ptr exception, std::vector<Cause
 
 void Diagnostic::AddLogLine(Verbosity verbosity, std::string text, bool heading) {
   if (context_ != nullptr && context_->echoes_log()) {
-    const absl::LogSeverity severity = verbosity == Verbosity::kError ? absl::LogSeverity::kError
-                                       : verbosity == Verbosity::kWarning
-                                           ? absl::LogSeverity::kWarning
-                                           : absl::LogSeverity::kInfo;
-    LOG(LEVEL(severity)) << rule_->id << ": " << Printable(text);
+    std::fputs(Cat(rule_->id, ": ", Printable(text), "\n").c_str(), stderr);
   }
   report_.log.push_back({verbosity, section_depth_, heading, std::move(text)});
 }

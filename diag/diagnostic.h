@@ -11,7 +11,6 @@
 #ifndef IRTRACE_DIAG_DIAGNOSTIC_H_
 #define IRTRACE_DIAG_DIAGNOSTIC_H_
 
-#include <concepts>
 #include <cstddef>
 #include <exception>
 #include <initializer_list>
@@ -24,11 +23,12 @@
 #include <vector>
 
 #include "absl/status/status.h"
-#include "absl/strings/str_cat.h"
+#include "irtrace/diag/internal/message_piece.h"
 #include "irtrace/diag/report.h"
 #include "irtrace/diag/rule.h"
 #include "irtrace/trace/debug_info.h"
 #include "irtrace/trace/location.h"
+#include "irtrace/trace/strings.h"
 
 namespace irtrace {
 
@@ -45,17 +45,19 @@ constexpr PayloadType PayloadTypeOf() {
 
 class [[nodiscard]] Diagnostic {
  public:
-  // For the context that is current on this thread. Arguments are anything that absl::StrCat takes.
-  template <size_t kArguments, typename... Arguments>
-    requires(sizeof...(Arguments) == kArguments)
+  // For the context that is current on this thread. Arguments are anything that absl::StrCat takes,
+  // or that has an operator<<.
+  template <size_t kArguments, typename... Arguments,
+            std::enable_if_t<sizeof...(Arguments) == kArguments, int> = 0>
   [[nodiscard]] explicit Diagnostic(const StaticRule<kArguments>& rule,
                                     const Arguments&... arguments)
-      : Diagnostic(CurrentContext(), rule, {absl::AlphaNum(arguments).Piece()...}) {}
+      : Diagnostic(CurrentContext(), rule, {internal::Spelled(arguments)...}) {}
 
   // For a rule that is known only at run time. If the arguments do not fit, the message says so.
-  template <std::same_as<Rule> RunTimeRule, typename... Arguments>
+  template <typename RunTimeRule, typename... Arguments,
+            std::enable_if_t<std::is_same_v<RunTimeRule, Rule>, int> = 0>
   [[nodiscard]] explicit Diagnostic(const RunTimeRule& rule, const Arguments&... arguments)
-      : Diagnostic(CurrentContext(), rule, {absl::AlphaNum(arguments).Piece()...}) {}
+      : Diagnostic(CurrentContext(), rule, {internal::Spelled(arguments)...}) {}
 
   Diagnostic(Diagnostic&&) = default;
   Diagnostic& operator=(Diagnostic&&) = default;
@@ -121,7 +123,7 @@ class [[nodiscard]] Diagnostic {
   // be called is lazy: it is called once if the line is kept, and otherwise never.
   template <typename... Pieces>
   Diagnostic& Log(Verbosity verbosity, const Pieces&... pieces) {
-    if (verbosity >= verbosity_) AddLogLine(verbosity, absl::StrCat(Force(pieces)...), false);
+    if (verbosity >= verbosity_) AddLogLine(verbosity, Cat(internal::Forced(pieces)...), false);
     return *this;
   }
 
@@ -133,7 +135,7 @@ class [[nodiscard]] Diagnostic {
         : diagnostic_(diagnostic), outer_depth_(diagnostic.section_depth_) {
       if (verbosity < diagnostic.verbosity_) return;
       ++diagnostic.section_depth_;
-      diagnostic.AddLogLine(verbosity, absl::StrCat(Force(title)...), true);
+      diagnostic.AddLogLine(verbosity, Cat(internal::Forced(title)...), true);
     }
     ~Section() { diagnostic_.section_depth_ = outer_depth_; }
     Section(const Section&) = delete;
@@ -159,15 +161,6 @@ class [[nodiscard]] Diagnostic {
              std::initializer_list<std::string_view> arguments);
 
   static DiagnosticContext* CurrentContext();
-
-  template <typename Piece>
-  static decltype(auto) Force(const Piece& piece) {
-    if constexpr (std::is_invocable_v<const Piece&>) {
-      return piece();
-    } else {
-      return (piece);
-    }
-  }
 
   void AddLogLine(Verbosity verbosity, std::string text, bool heading);
   absl::Status Submit(bool fail);

@@ -20,7 +20,7 @@ struct DumpOptions {
   bool enabled = true;
   // The default is $IRTRACE_DUMP_DIR, else $TEST_UNDECLARED_OUTPUTS_DIR, else a private folder in
   // the system's temporary directory.
-  std::string directory;
+  std::string directory{};
   // No dump is written once the process has made this many.
   size_t max_per_process = 32;
 };

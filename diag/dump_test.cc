@@ -12,7 +12,6 @@
 #include <utility>
 #include <vector>
 
-#include "absl/strings/str_cat.h"
 #include "catch2/catch_test_macros.hpp"
 #include "catch2/matchers/catch_matchers_string.hpp"
 #include "irtrace/diag/builtin_rules.h"
@@ -20,6 +19,7 @@
 #include "irtrace/diag/store/store.h"
 #include "irtrace/diag/testing/sample_failure.h"
 #include "irtrace/trace/files.h"
+#include "irtrace/trace/strings.h"
 #include "irtrace/trace/testing/isolation.h"
 #include "irtrace/trace/trace.h"
 
@@ -80,7 +80,7 @@ TEST_CASE("a dump is four files for their owner, and its listing is the host's w
   CHECK(message.starts_with(RenderText(*stored->reports.at(0))));
 
   const std::string listing = TextOfFile(dump / "analyze_fail.ir");
-  CHECK(listing.starts_with(absl::StrCat("; ", kHeadline)));
+  CHECK(listing.starts_with(Cat("; ", kHeadline)));
   CHECK(listing.substr(listing.find("\n\n")) == R"(
 
 ; graph 0 of the stack: main(x: f32[1,4,30,30])
@@ -129,7 +129,7 @@ TEST_CASE("the folder is the option, else a variable, else a private one") {
   const auto base = [](const std::string& option) {
     return ListingIn(Compile({.directory = option})).parent_path().parent_path().parent_path();
   };
-  const fs::path own = folder / absl::StrCat("irtrace-", geteuid());
+  const fs::path own = folder / Cat("irtrace-", geteuid());
   const ScopedVariable temporary("TMPDIR", folder.c_str());
   const ScopedVariable no_outputs("TEST_UNDECLARED_OUTPUTS_DIR", nullptr);
   const ScopedVariable no_choice("IRTRACE_DUMP_DIR", nullptr);
@@ -191,9 +191,9 @@ TEST_CASE("a dump that is off, over the cap or unwritable never hides the failur
   // Permissions would not stop a test that runs as root.
   const ScopedVariable rank("RANK", "0");
   std::ofstream(folder / "file") << "in the way";
-  CHECK(Compile({.directory = folder / "file"}) ==
-        absl::StrCat(plain, "  no dump was written: cannot make ", folder.string(),
-                     "/file/rank_0: Not a directory\n"));
+  CHECK(Compile({.directory = folder / "file"}) == Cat(plain, "  no dump was written: cannot make ",
+                                                       folder.string(),
+                                                       "/file/rank_0: Not a directory\n"));
 }
 
 TEST_CASE("a full disk costs one line, and leaves no half-written file") {

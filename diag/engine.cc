@@ -2,8 +2,8 @@
 
 #include <utility>
 
-#include "absl/base/no_destructor.h"
 #include "irtrace/diag/internal/thread_slots.h"
+#include "irtrace/trace/strings.h"
 
 namespace irtrace {
 namespace {
@@ -25,7 +25,7 @@ struct Backgrounds {
 };
 
 Backgrounds& LiveBackgrounds() {
-  static absl::NoDestructor<Backgrounds> live;
+  static auto* const live = new Backgrounds;
   return *live;
 }
 
@@ -55,8 +55,8 @@ DiagnosticContext& Engine::NewContext(std::string name) {
 DiagnosticContext& Engine::NewContext(ContextOptions options) {
   const std::lock_guard lock(mutex_);
   // Consumers of SARIF refuse two runs of one category.
-  options.category = absl::StrCat(options.category.empty() ? options.name : options.category, "-",
-                                  contexts_.size() + 1);
+  options.category =
+      Cat(options.category.empty() ? options.name : options.category, "-", contexts_.size() + 1);
   return contexts_.emplace_back(std::move(options));
 }
 

@@ -3,10 +3,8 @@
 #include <algorithm>
 
 #include "absl/strings/ascii.h"
-#include "absl/strings/str_cat.h"
-#include "absl/strings/str_split.h"
-#include "absl/strings/strip.h"
 #include "irtrace/diag/render_text.h"
+#include "irtrace/trace/strings.h"
 #include "irtrace/trace/text.h"
 
 namespace irtrace {
@@ -15,7 +13,7 @@ namespace {
 constexpr size_t kDeepestHeading = 6;
 
 void AppendEscapedLine(std::string_view raw, std::string& out) {
-  const std::string line = Printable(absl::StripAsciiWhitespace(raw));
+  const std::string line = Printable(Trim(raw));
   // Before the first letter, almost any mark can start a block.
   bool in_lead = true;
   for (size_t i = 0; i < line.size(); ++i) {
@@ -35,7 +33,8 @@ void AppendEscapedLine(std::string_view raw, std::string& out) {
 
 std::string EscapeMarkdown(std::string_view text) {
   std::string out;
-  for (const std::string_view line : absl::StrSplit(text, '\n', absl::SkipWhitespace())) {
+  for (const std::string_view line : SplitLines(text)) {
+    if (Trim(line).empty()) continue;
     if (!out.empty()) out += "  \n";
     AppendEscapedLine(line, out);
   }
@@ -45,14 +44,14 @@ std::string EscapeMarkdown(std::string_view text) {
 std::string MarkdownBlock(std::string_view text, std::string_view language) {
   std::string fence = "```";
   while (text.find(fence) != std::string_view::npos) fence += fence;
-  return absl::StrCat(fence, language, "\n", absl::StripSuffix(text, "\n"), "\n", fence, "\n");
+  return Cat(fence, language, "\n", WithoutSuffix(text, "\n"), "\n", fence, "\n");
 }
 
 std::string RenderLogAsMarkdown(const Report& report) {
   std::string out;
   for (const Cause& cause : report.causes) {
-    absl::StrAppend(&out, "\nCaused by ", EscapeMarkdown(cause.type),
-                    cause.message.empty() ? "" : ": ", EscapeMarkdown(cause.message), "\n");
+    Append(out, "\nCaused by ", EscapeMarkdown(cause.type), cause.message.empty() ? "" : ": ",
+           EscapeMarkdown(cause.message), "\n");
   }
   for (const LogLine& line : report.log) {
     out += '\n';
@@ -70,8 +69,8 @@ std::string RenderLogAsMarkdown(const Report& report) {
 std::string RenderMarkdown(const Report& report) {
   const std::string text = RenderText(report);
   const std::string_view details = std::string_view(text).substr(text.find('\n') + 1);
-  return absl::StrCat("### ", EscapeMarkdown(RenderHeadline(report)), "\n",
-                      details.empty() ? "" : "\n" + MarkdownBlock(details));
+  return Cat("### ", EscapeMarkdown(RenderHeadline(report)), "\n",
+             details.empty() ? "" : "\n" + MarkdownBlock(details));
 }
 
 }  // namespace irtrace

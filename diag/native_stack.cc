@@ -5,9 +5,9 @@
 #include <string>
 #include <utility>
 
-#include "absl/strings/strip.h"
 #include "cpptrace/basic.hpp"
 #include "irtrace/trace/files.h"
+#include "irtrace/trace/strings.h"
 #include "irtrace/trace/trace_manager.h"
 
 namespace irtrace {
@@ -28,7 +28,7 @@ Stack::Frames ResolveNative(const cpptrace::raw_trace& raw) {
     SourceFrame source;
     if (native.line.value_or(0) != 0) {
       // Bazel compiles in a folder that it names this way.
-      const std::string_view path = absl::StripPrefix(native.filename, "/proc/self/cwd/");
+      const std::string_view path = WithoutPrefix(native.filename, "/proc/self/cwd/");
       source = Resolve(sources, Location(sources.AddSource(path), {native.line.value()}));
     }
     source.function = native.symbol;

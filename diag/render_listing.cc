@@ -3,13 +3,10 @@
 #include <algorithm>
 #include <utility>
 
-#include "absl/strings/ascii.h"
-#include "absl/strings/str_cat.h"
-#include "absl/strings/str_split.h"
-#include "absl/strings/strip.h"
 #include "irtrace/diag/render_text.h"
 #include "irtrace/trace/render_location.h"
 #include "irtrace/trace/render_stack.h"
+#include "irtrace/trace/strings.h"
 #include "irtrace/trace/text.h"
 
 namespace irtrace {
@@ -26,8 +23,8 @@ class ListingWriter {
   }
 
   void Comment(std::string_view text, std::string_view indent = "") {
-    for (const std::string_view line : absl::StrSplit(absl::StripSuffix(text, "\n"), '\n')) {
-      absl::StrAppend(&out_, indent, comment_, line.empty() ? "" : " ", line, "\n");
+    for (const std::string_view line : Split(WithoutSuffix(text, "\n"), '\n')) {
+      Append(out_, indent, comment_, line.empty() ? "" : " ", line, "\n");
     }
   }
 
@@ -40,40 +37,39 @@ class ListingWriter {
       if (graph.lines.empty()) continue;
       ++shown_;
       Blank();
-      Comment(absl::StrCat("graph ", i, " of the stack: ", RenderCall(graph)));
+      Comment(Cat("graph ", i, " of the stack: ", RenderCall(graph)));
       origin_.clear();
       for (const ListedLine& line : graph.lines) Line(line, innermost);
       if (graph.omitted_nodes > 0) {
-        Comment(absl::StrCat(Counted(graph.omitted_nodes, "node"), " of this graph left out"));
+        Comment(Cat(Counted(graph.omitted_nodes, "node"), " of this graph left out"));
       }
     }
   }
 
   std::string Finish() && {
     Blank();
-    Comment(absl::StrCat(Counted(shown_, "graph"), " shown, ",
-                         Counted(snapshot_.omitted_frames, "frame"), " left out"));
+    Comment(Cat(Counted(shown_, "graph"), " shown, ", Counted(snapshot_.omitted_frames, "frame"),
+                " left out"));
     return std::move(out_);
   }
 
  private:
   void Line(const ListedLine& line, std::string_view innermost) {
     const std::string text = Printable(line.text);
-    const std::string indent(text.size() - absl::StripLeadingAsciiWhitespace(text).size(), ' ');
+    const std::string indent(text.size() - TrimStart(text).size(), ' ');
     // One comment covers the nodes that follow it, up to the next.
     std::string origin = RenderOrigin(line.source);
     if (const std::string code = RenderCode(line.source); !code.empty()) {
-      absl::StrAppend(&origin, ": ", code);
+      Append(origin, ": ", code);
     }
     if (origin != origin_ && !origin.empty()) Comment(origin, indent);
     if (origin.empty() && !origin_.empty() && !indent.empty()) Blank();
     origin_ = std::move(origin);
     if (line.frame) {
-      Comment(absl::StrCat("------> #", *line.frame, line.failed ? " " : "",
-                           line.failed ? innermost : ""),
+      Comment(Cat("------> #", *line.frame, line.failed ? " " : "", line.failed ? innermost : ""),
               indent);
     }
-    absl::StrAppend(&out_, text, "\n");
+    Append(out_, text, "\n");
   }
 
   const Snapshot& snapshot_;
@@ -88,7 +84,7 @@ class ListingWriter {
 std::string RenderOrigin(const SourceFrame& source) {
   std::string origin = source.begin.line != 0 ? RenderPlaceAndFunction(source) : "";
   if (const std::string module = ModulePath(source.modules); !module.empty()) {
-    absl::StrAppend(&origin, origin.empty() ? "" : ", ", "module ", Printable(module));
+    Append(origin, origin.empty() ? "" : ", ", "module ", Printable(module));
   }
   return origin;
 }
@@ -113,8 +109,7 @@ std::string RenderListing(const Run& run) {
     writer.Comment(RenderText(*report, options));
   }
   if (others > kMaxOtherReports) {
-    writer.Comment(
-        absl::StrCat("... and ", others - kMaxOtherReports, " more in analyze_fail.sarif"));
+    writer.Comment(Cat("... and ", others - kMaxOtherReports, " more in analyze_fail.sarif"));
   }
   return std::move(writer).Finish();
 }

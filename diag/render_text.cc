@@ -6,12 +6,9 @@
 #include <cstdlib>
 #include <vector>
 
-#include "absl/strings/ascii.h"
-#include "absl/strings/str_cat.h"
-#include "absl/strings/str_split.h"
-#include "absl/strings/strip.h"
 #include "irtrace/trace/render_location.h"
 #include "irtrace/trace/render_stack.h"
+#include "irtrace/trace/strings.h"
 #include "irtrace/trace/text.h"
 
 namespace irtrace {
@@ -29,16 +26,15 @@ std::string_view ColorOf(Level level) {
 
 std::vector<std::string> PrintableLines(std::string_view text) {
   std::vector<std::string> lines;
-  for (const std::string_view line :
-       absl::StrSplit(absl::StripTrailingAsciiWhitespace(text), '\n')) {
-    lines.push_back(Printable(absl::StripSuffix(line, "\r")));
+  for (const std::string_view line : SplitLines(TrimEnd(text))) {
+    lines.push_back(Printable(line));
   }
   return lines;
 }
 
 std::string RuleTag(const Report& report) {
-  return Printable(absl::StrCat(LevelName(report.level), "[", report.rule->id,
-                                report.rule->name.empty() ? "" : " ", report.rule->name, "]"));
+  return Printable(Cat(LevelName(report.level), "[", report.rule->id,
+                       report.rule->name.empty() ? "" : " ", report.rule->name, "]"));
 }
 
 class TextWriter {
@@ -48,17 +44,16 @@ class TextWriter {
 
   std::string Render() && {
     const std::vector<std::string> message = PrintableLines(report_.message);
-    absl::StrAppend(&out_, Paint(ColorOf(report_.level), RuleTag(report_)),
-                    Paint(kBold, ": " + message[0]), "\n");
-    for (size_t i = 1; i < message.size(); ++i) absl::StrAppend(&out_, "  ", message[i], "\n");
+    Append(out_, Paint(ColorOf(report_.level), RuleTag(report_)), Paint(kBold, ": " + message[0]),
+           "\n");
+    for (size_t i = 1; i < message.size(); ++i) Append(out_, "  ", message[i], "\n");
     Primary();
     Stacks();
     for (const Note& note : report_.notes) Block(note.title, note.lines);
     Related();
     Steps();
     for (const Cause& cause : report_.causes) {
-      Labelled("caused by",
-               absl::StrCat(cause.type, cause.message.empty() ? "" : ": ", cause.message));
+      Labelled("caused by", Cat(cause.type, cause.message.empty() ? "" : ": ", cause.message));
     }
     Log();
     for (const std::string& help : report_.help) Labelled("help", help);
@@ -67,20 +62,20 @@ class TextWriter {
 
  private:
   std::string Paint(std::string_view color, std::string_view text) const {
-    return options_.color ? absl::StrCat(color, text, kPlain) : std::string(text);
+    return options_.color ? Cat(color, text, kPlain) : std::string(text);
   }
 
   void Labelled(std::string_view label, std::string_view text) {
-    std::string lead = absl::StrCat("  ", Paint(kBold, absl::StrCat(label, ":")), " ");
+    std::string lead = Cat("  ", Paint(kBold, Cat(label, ":")), " ");
     for (const std::string& line : PrintableLines(text)) {
-      absl::StrAppend(&out_, std::exchange(lead, "    "), line, "\n");
+      Append(out_, std::exchange(lead, "    "), line, "\n");
     }
   }
 
   void Block(std::string_view title, const std::vector<std::string>& lines) {
     if (lines.empty()) return Labelled("note", title);
-    absl::StrAppend(&out_, "  ", Paint(kBold, Printable(title) + ":"), "\n");
-    for (const std::string& line : lines) absl::StrAppend(&out_, "    ", Printable(line), "\n");
+    Append(out_, "  ", Paint(kBold, Printable(title) + ":"), "\n");
+    for (const std::string& line : lines) Append(out_, "    ", Printable(line), "\n");
   }
 
   void Primary() {
@@ -88,28 +83,27 @@ class TextWriter {
     std::string where =
         primary != nullptr ? RenderPlaceAndFunction(*primary) : Printable(report_.artifact);
     if (const std::string module = RenderModule(report_); !module.empty()) {
-      absl::StrAppend(&where, where.empty() ? "" : ", ", module);
+      Append(where, where.empty() ? "" : ", ", module);
     }
     const std::string margin(
         primary != nullptr && primary->begin.line != 0 ? GutterWidth(*primary) : 2, ' ');
-    if (!where.empty()) absl::StrAppend(&out_, margin, Paint(kBlue, "-->"), " ", where, "\n");
+    if (!where.empty()) Append(out_, margin, Paint(kBlue, "-->"), " ", where, "\n");
 
     if (primary != nullptr) {
       const CaretStyle style =
           options_.color ? CaretStyle{'^', kBlue, ColorOf(report_.level), kPlain} : CaretStyle();
       if (const std::string carets = RenderCarets(*primary, style); !carets.empty()) {
-        absl::StrAppend(&out_, margin, Paint(kBlue, " |"), "\n", carets);
+        Append(out_, margin, Paint(kBlue, " |"), "\n", carets);
       }
       if (primary->excerpt.source == TextSource::kChanged) {
-        Labelled(
-            "note",
-            absl::StrCat(primary->file, " has changed since it was traced",
-                         primary->excerpt.text.empty() ? "" : "; this is the line as it was then"));
+        Labelled("note",
+                 Cat(primary->file, " has changed since it was traced",
+                     primary->excerpt.text.empty() ? "" : "; this is the line as it was then"));
       }
     }
     if (report_.snapshot.node) {
       const std::string node = RenderNode(*report_.snapshot.node);
-      if (!node.empty()) absl::StrAppend(&out_, "  ", node, "\n");
+      if (!node.empty()) Append(out_, "  ", node, "\n");
     }
   }
 
@@ -129,7 +123,7 @@ class TextWriter {
 
   void CallStack(std::string_view title, const std::vector<StackFrame>& frames) {
     if (frames.empty()) return;
-    Block(absl::StrCat(title, ", outermost first"),
+    Block(Cat(title, ", outermost first"),
           RenderCallStack(frames, !options_.all_frames, options_.fold_hint));
   }
 
@@ -143,17 +137,17 @@ class TextWriter {
       if (++labelled > kMaxRelated) continue;
       Labelled("note", location.label.empty() ? "see also" : location.label);
       if (location.source.known()) {
-        absl::StrAppend(&out_, "    ", RenderOneLine(location.source), "\n");
+        Append(out_, "    ", RenderOneLine(location.source), "\n");
       }
     }
     if (labelled > kMaxRelated) {
-      Labelled("note", absl::StrCat("and ", labelled - kMaxRelated, " more"));
+      Labelled("note", Cat("and ", labelled - kMaxRelated, " more"));
     }
     if (origins == 0) return;
     std::vector<std::string> lines;
     for (const SourceFrame& origin : node->origins) lines.push_back(RenderOneLine(origin));
     if (node->origin_count > origins) {
-      lines.push_back(absl::StrCat("and ", node->origin_count - origins, " more"));
+      lines.push_back(Cat("and ", node->origin_count - origins, " more"));
     }
     Block("fused from", lines);
   }
@@ -161,9 +155,9 @@ class TextWriter {
   void Steps() {
     std::vector<std::string> lines;
     for (const FlowStep& step : report_.steps) {
-      std::string& line = lines.emplace_back(absl::StrCat(lines.size() + 1, ". ", step.message));
-      if (step.source.known()) absl::StrAppend(&line, " at ", RenderPlace(step.source));
-      for (const auto& [name, value] : step.state) absl::StrAppend(&line, ", ", name, " = ", value);
+      std::string& line = lines.emplace_back(Cat(lines.size() + 1, ". ", step.message));
+      if (step.source.known()) Append(line, " at ", RenderPlace(step.source));
+      for (const auto& [name, value] : step.state) Append(line, ", ", name, " = ", value);
     }
     if (!lines.empty()) Block("steps", lines);
   }
@@ -173,7 +167,7 @@ class TextWriter {
     for (const LogLine& entry : report_.log) {
       const size_t depth = std::min<size_t>(entry.depth - (entry.heading && entry.depth > 0), 16);
       for (const std::string& line : PrintableLines(entry.text)) {
-        lines.push_back(absl::StrCat(std::string(2 * depth, ' '), line, entry.heading ? ":" : ""));
+        lines.push_back(Cat(std::string(2 * depth, ' '), line, entry.heading ? ":" : ""));
       }
     }
     if (!lines.empty()) Block("log", lines);
@@ -188,7 +182,7 @@ class TextWriter {
 }  // namespace
 
 std::string RenderHeadline(const Report& report) {
-  return absl::StrCat(RuleTag(report), ": ", PrintableLines(report.message)[0]);
+  return Cat(RuleTag(report), ": ", PrintableLines(report.message)[0]);
 }
 
 std::string RenderText(const Report& report, const TextOptions& options) {
@@ -202,11 +196,11 @@ std::string RenderModule(const Report& report) {
   const std::string detail = report.inferred_module
                                  ? "inferred from " + report.inferred_module->evidence
                                  : modules.back().type;
-  return Printable(absl::StrCat("module ", path, detail.empty() ? "" : " (" + detail + ")"));
+  return Printable(Cat("module ", path, detail.empty() ? "" : " (" + detail + ")"));
 }
 
 std::string RenderDumpNote(std::string_view dump_note) {
-  return dump_note.empty() ? "" : absl::StrCat("  ", Printable(dump_note), "\n");
+  return dump_note.empty() ? "" : Cat("  ", Printable(dump_note), "\n");
 }
 
 bool WantsColor(int file_descriptor) {

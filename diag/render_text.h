@@ -16,7 +16,7 @@ struct TextOptions {
   // Show library frames one by one.
   bool all_frames = false;
   // Follows the count of folded frames, such as "(--all-frames shows them)".
-  std::string fold_hint;
+  std::string fold_hint{};
 };
 
 // "error[ONX012 concat-mismatch]: the message's first line", without a newline.

@@ -4,7 +4,7 @@
 #include <tuple>
 #include <utility>
 
-#include "absl/strings/str_split.h"
+#include "irtrace/trace/text.h"
 
 namespace irtrace {
 namespace {
@@ -33,6 +33,16 @@ const SourceFrame* PrimaryOf(const Report& report) {
 
 }  // namespace
 
+bool LabelledLocation::operator==(const LabelledLocation&) const = default;
+bool Diagram::Node::operator==(const Node&) const = default;
+bool Diagram::Edge::operator==(const Edge&) const = default;
+bool Diagram::operator==(const Diagram&) const = default;
+bool FlowStep::operator==(const FlowStep&) const = default;
+bool LogLine::operator==(const LogLine&) const = default;
+bool Cause::operator==(const Cause&) const = default;
+bool Note::operator==(const Note&) const = default;
+bool InferredModule::operator==(const InferredModule&) const = default;
+
 struct Stack::Shared {
   std::once_flag once;
   std::function<Frames()> resolve;
@@ -57,13 +67,13 @@ const Stack::Frames& Stack::frames() const {
   return shared_->frames;
 }
 
-bool operator==(const Report& a, const Report& b) {
+bool Report::operator==(const Report& other) const {
   const auto fields = [](const Report& r) {
     return std::tie(*r.rule, r.level, r.message, r.snapshot, r.at, r.artifact, r.inferred_module,
                     r.locations, r.stacks, r.diagrams, r.steps, r.tags, r.log, r.causes, r.notes,
                     r.help);
   };
-  return fields(a) == fields(b);
+  return fields(*this) == fields(other);
 }
 
 Places PlacesOf(const Report& report) {
@@ -89,7 +99,7 @@ Places PlacesOf(const Report& report) {
 std::vector<ModuleName> ModulesOf(const Report& report) {
   std::vector<ModuleName> modules;
   if (report.inferred_module) {
-    for (const std::string_view part : absl::StrSplit(report.inferred_module->path, '.')) {
+    for (const std::string_view part : Split(report.inferred_module->path, '.')) {
       modules.push_back({std::string(part), ""});
     }
     return modules;

@@ -14,16 +14,17 @@
 #include <vector>
 
 #include "irtrace/diag/rule.h"
+#include "irtrace/trace/equality.h"
 #include "irtrace/trace/snapshot.h"
 #include "irtrace/trace/source_frame.h"
 
 namespace irtrace {
 
 struct LabelledLocation {
-  SourceFrame source;
-  std::string label;
+  SourceFrame source{};
+  std::string label{};
 
-  friend bool operator==(const LabelledLocation&, const LabelledLocation&) = default;
+  IRTRACE_EQUALITY(LabelledLocation);
 };
 
 // A stack other than the eval stack, such as a Python or native one. Copies share their frames.
@@ -40,9 +41,7 @@ class Stack {
   const std::string& title() const { return title_; }
   const Frames& frames() const;
 
-  friend bool operator==(const Stack& a, const Stack& b) {
-    return a.title_ == b.title_ && a.frames() == b.frames();
-  }
+  IRTRACE_EQUALITY(Stack) { return title_ == other.title_ && frames() == other.frames(); }
 
  private:
   struct Shared;
@@ -54,39 +53,39 @@ class Stack {
 // A picture of a part of the program. Marks say where the fault runs.
 struct Diagram {
   struct Node {
-    std::string label;
-    SourceFrame source;
+    std::string label{};
+    SourceFrame source{};
     bool marked = false;
 
-    friend bool operator==(const Node&, const Node&) = default;
+    IRTRACE_EQUALITY(Node);
   };
   struct Edge {
     // Indexes into `nodes`. An edge with a missing end is not drawn.
     size_t from = 0;
     size_t to = 0;
-    std::string label;
+    std::string label{};
     // The bytes of `label` to highlight, such as one dim of a shape.
     size_t mark_begin = 0;
     size_t mark_end = 0;
 
-    friend bool operator==(const Edge&, const Edge&) = default;
+    IRTRACE_EQUALITY(Edge);
   };
 
-  std::string description;
-  std::vector<Node> nodes;
-  std::vector<Edge> edges;
+  std::string description{};
+  std::vector<Node> nodes{};
+  std::vector<Edge> edges{};
 
-  friend bool operator==(const Diagram&, const Diagram&) = default;
+  IRTRACE_EQUALITY(Diagram);
 };
 
 // One step of what happened, in the order of execution.
 struct FlowStep {
-  SourceFrame source;
-  std::string message;
-  std::map<std::string, std::string> state;
-  std::optional<Stack> stack;
+  SourceFrame source{};
+  std::string message{};
+  std::map<std::string, std::string> state{};
+  std::optional<Stack> stack{};
 
-  friend bool operator==(const FlowStep&, const FlowStep&) = default;
+  IRTRACE_EQUALITY(FlowStep);
 };
 
 enum class Verbosity : uint8_t { kDebug, kInfo, kWarning, kError };
@@ -96,60 +95,60 @@ struct LogLine {
   // The number of sections that were open. A heading counts its own.
   size_t depth = 0;
   bool heading = false;
-  std::string text;
+  std::string text{};
 
-  friend bool operator==(const LogLine&, const LogLine&) = default;
+  IRTRACE_EQUALITY(LogLine);
 };
 
 struct Cause {
   // An exception's type or a status code.
-  std::string type;
-  std::string message;
+  std::string type{};
+  std::string message{};
 
-  friend bool operator==(const Cause&, const Cause&) = default;
+  IRTRACE_EQUALITY(Cause);
 };
 
 // An explanation, shown as a title with indented lines.
 struct Note {
-  std::string title;
-  std::vector<std::string> lines;
+  std::string title{};
+  std::vector<std::string> lines{};
 
-  friend bool operator==(const Note&, const Note&) = default;
+  IRTRACE_EQUALITY(Note);
 };
 
 // A module that no metadata gives, and what it was guessed from.
 struct InferredModule {
-  std::string path;
-  std::string evidence;
+  std::string path{};
+  std::string evidence{};
 
-  friend bool operator==(const InferredModule&, const InferredModule&) = default;
+  IRTRACE_EQUALITY(InferredModule);
 };
 
 struct Report {
   // Never null.
-  std::shared_ptr<const Rule> rule;
+  std::shared_ptr<const Rule> rule{};
   Level level = Level::kError;
-  std::string message;
-  Snapshot snapshot;
+  std::string message{};
+  Snapshot snapshot{};
 
   // Where to send the reader, if that is not the snapshot's innermost frame of user code.
-  SourceFrame at;
+  SourceFrame at{};
   // The input as a whole, for a report that has no better place.
-  std::string artifact;
-  std::optional<InferredModule> inferred_module;
+  std::string artifact{};
+  std::optional<InferredModule> inferred_module{};
 
-  std::vector<LabelledLocation> locations;
-  std::vector<Stack> stacks;
-  std::vector<Diagram> diagrams;
-  std::vector<FlowStep> steps;
-  std::vector<std::string> tags;
-  std::vector<LogLine> log;
+  std::vector<LabelledLocation> locations{};
+  std::vector<Stack> stacks{};
+  std::vector<Diagram> diagrams{};
+  std::vector<FlowStep> steps{};
+  std::vector<std::string> tags{};
+  std::vector<LogLine> log{};
   // Outermost first.
-  std::vector<Cause> causes;
-  std::vector<Note> notes;
-  std::vector<std::string> help;
+  std::vector<Cause> causes{};
+  std::vector<Note> notes{};
+  std::vector<std::string> help{};
 
-  friend bool operator==(const Report& a, const Report& b);
+  IRTRACE_EQUALITY(Report);
 };
 
 // Where a report sends its reader.
@@ -157,7 +156,7 @@ struct Places {
   // Null if nothing but the artifact is known. Points into the report.
   const SourceFrame* primary = nullptr;
   // The labelled locations, the origins of a fused node, and the top frame of each stack.
-  std::vector<LabelledLocation> related;
+  std::vector<LabelledLocation> related{};
 };
 Places PlacesOf(const Report& report);
 
@@ -166,13 +165,13 @@ std::vector<ModuleName> ModulesOf(const Report& report);
 
 // The reports of one compilation, in program order.
 struct Run {
-  std::string tool;
-  std::string version;
+  std::string tool{};
+  std::string version{};
   // Tells this run from others of the same tool in one SARIF log. May be empty.
-  std::string category;
+  std::string category{};
   // The absolute folder that relative paths start from.
-  std::string source_root;
-  std::vector<std::shared_ptr<const Report>> reports;
+  std::string source_root{};
+  std::vector<std::shared_ptr<const Report>> reports{};
 };
 
 }  // namespace irtrace

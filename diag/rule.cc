@@ -1,10 +1,11 @@
 #include "irtrace/diag/rule.h"
 
+#include <algorithm>
 #include <array>
 
 #include "absl/status/status.h"
 #include "absl/strings/match.h"
-#include "absl/strings/str_cat.h"
+#include "irtrace/trace/strings.h"
 #include "irtrace/trace/text.h"
 
 namespace irtrace {
@@ -15,10 +16,12 @@ constexpr std::array kTextFields = {&Rule::id,      &Rule::name,         &Rule::
                                     &Rule::example, &Rule::fixed_example};
 
 absl::Status BadRule(const Rule& rule, std::string_view what) {
-  return absl::InvalidArgumentError(absl::StrCat("rule ", rule.id, " (", rule.name, ") ", what));
+  return absl::InvalidArgumentError(Cat("rule ", rule.id, " (", rule.name, ") ", what));
 }
 
 }  // namespace
+
+bool Rule::operator==(const Rule&) const = default;
 
 std::string_view LevelName(Level level) {
   constexpr std::array<std::string_view, 4> kNames = {"none", "note", "warning", "error"};
@@ -26,15 +29,23 @@ std::string_view LevelName(Level level) {
 }
 
 absl::StatusOr<std::string> FormatMessage(const Rule& rule,
-                                          std::span<const std::string_view> arguments) {
+                                          absl::Span<const std::string_view> arguments) {
   std::string message;
-  const int wanted = ScanTemplate(
-      rule.message, [&](std::string_view text) { message += text; },
-      [&](size_t index) { message += index < arguments.size() ? arguments[index] : ""; });
-  if (wanted < 0) return BadRule(rule, "has an unmatched brace in its message");
-  if (static_cast<size_t>(wanted) != arguments.size()) {
-    return BadRule(rule, absl::StrCat("takes ", Counted(wanted, "argument"), ", but was given ",
-                                      arguments.size()));
+  std::vector<std::string_view> names;
+  for (std::string_view rest = rule.message; !rest.empty();) {
+    const internal::TemplatePiece piece = internal::TakePiece(rest);
+    if (piece.malformed) return BadRule(rule, "has an unmatched brace in its message");
+    message += piece.text;
+    if (!piece.is_placeholder) continue;
+    const size_t index =
+        piece.name.empty() ? names.size() : std::ranges::find(names, piece.name) - names.begin();
+    if (index == names.size()) names.push_back(piece.name);
+    if (index < arguments.size()) message += arguments[index];
+  }
+  const size_t wanted = names.size();
+  if (wanted != arguments.size()) {
+    return BadRule(
+        rule, Cat("takes ", Counted(wanted, "argument"), ", but was given ", arguments.size()));
   }
   return message;
 }
@@ -51,11 +62,11 @@ std::shared_ptr<const Rule> CopyRule(const Rule& rule) {
   return {owned, &owned->rule};
 }
 
-absl::StatusOr<RuleSet> RuleSet::FromList(std::span<const Rule> rules) {
+absl::StatusOr<RuleSet> RuleSet::FromList(absl::Span<const Rule> rules) {
   RuleSet set;
   for (const Rule& rule : rules) {
     if (rule.id.empty()) {
-      return absl::InvalidArgumentError(absl::StrCat("rule ", rule.name, " has no id"));
+      return absl::InvalidArgumentError(Cat("rule ", rule.name, " has no id"));
     }
     if (set.Find(rule.id) != nullptr || set.Find(rule.name) != nullptr) {
       return BadRule(rule, "has the id or name of an earlier rule");
@@ -73,8 +84,8 @@ void RuleSet::Add(const RuleSet& other) {
 
 const Rule* RuleSet::Find(std::string_view id_or_name) const {
   const auto found = std::ranges::find_if(rules_, [&](const Rule* rule) {
-    return absl::EqualsIgnoreCase(rule->id, id_or_name) ||
-           absl::EqualsIgnoreCase(rule->name, id_or_name);
+    return absl::EqualsIgnoreCase(AbslView(rule->id), AbslView(id_or_name)) ||
+           absl::EqualsIgnoreCase(AbslView(rule->name), AbslView(id_or_name));
   });
   return found == rules_.end() || id_or_name.empty() ? nullptr : *found;
 }

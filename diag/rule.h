@@ -12,17 +12,17 @@
 #ifndef IRTRACE_DIAG_RULE_H_
 #define IRTRACE_DIAG_RULE_H_
 
-#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <initializer_list>
 #include <memory>
-#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "absl/types/span.h"
+#include "irtrace/trace/equality.h"
 
 namespace irtrace {
 
@@ -32,57 +32,84 @@ enum class Level : uint8_t { kNone, kNote, kWarning, kError };
 std::string_view LevelName(Level level);
 
 struct Rule {
-  std::string_view id;
-  std::string_view name;
+  std::string_view id{};
+  std::string_view name{};
   Level level = Level::kError;
-  std::string_view message;
+  std::string_view message{};
   // One sentence, a paragraph, and what to do about it.
-  std::string_view summary;
-  std::string_view description;
-  std::string_view help;
+  std::string_view summary{};
+  std::string_view description{};
+  std::string_view help{};
   // An input that breaks the rule, and the same input put right.
-  std::string_view example;
-  std::string_view fixed_example;
+  std::string_view example{};
+  std::string_view fixed_example{};
 
-  friend bool operator==(const Rule&, const Rule&) = default;
+  IRTRACE_EQUALITY(Rule);
 };
 
-// Calls on_text(text) and on_argument(index) for the pieces of a message template, and returns the
-// number of distinct placeholders, or -1 if a brace is unmatched.
-template <typename OnText, typename OnArgument>
-constexpr int ScanTemplate(std::string_view message, OnText on_text, OnArgument on_argument) {
-  std::vector<std::string_view> names;
-  for (size_t brace = 0; (brace = message.find_first_of("{}")) != std::string_view::npos;) {
-    const bool doubled = brace + 1 < message.size() && message[brace + 1] == message[brace];
-    on_text(message.substr(0, doubled ? brace + 1 : brace));
-    const size_t end = doubled ? brace + 1 : message.find_first_of("{}", brace + 1);
-    if (!doubled) {
-      if (message[brace] != '{' || end == std::string_view::npos || message[end] != '}') return -1;
-      const std::string_view name = message.substr(brace + 1, end - brace - 1);
-      const auto index = static_cast<size_t>(
-          name.empty() ? names.size() : std::ranges::find(names, name) - names.begin());
-      if (index == names.size()) names.push_back(name);
-      on_argument(index);
-    }
-    message.remove_prefix(end + 1);
-  }
-  on_text(message);
-  return static_cast<int>(names.size());
-}
-
-constexpr int CountPlaceholders(std::string_view message) {
-  return ScanTemplate(message, [](std::string_view) {}, [](size_t) {});
-}
-
 namespace internal {
+
+// The start of a message template: plain text, and then a placeholder if there is one.
+struct TemplatePiece {
+  std::string_view text{};
+  std::string_view name{};
+  bool is_placeholder = false;
+  bool malformed = false;
+};
+
+constexpr TemplatePiece TakePiece(std::string_view& rest) {
+  const std::string_view all = rest;
+  const size_t brace = all.find_first_of("{}");
+  rest = {};
+  if (brace == std::string_view::npos) return {all};
+  if (brace + 1 < all.size() && all[brace + 1] == all[brace]) {
+    rest = all.substr(brace + 2);
+    return {all.substr(0, brace + 1)};
+  }
+  const size_t end = all.find_first_of("{}", brace + 1);
+  if (all[brace] != '{' || end == std::string_view::npos || all[end] != '}') {
+    return {{}, {}, false, true};
+  }
+  rest = all.substr(end + 1);
+  return {all.substr(0, brace), all.substr(brace + 1, end - brace - 1), true};
+}
+
+// Whether a placeholder of this name stands in `earlier`. Each "{}" is a new one.
+constexpr bool Repeats(std::string_view name, std::string_view earlier) {
+  while (!name.empty() && !earlier.empty()) {
+    if (TakePiece(earlier).name == name) return true;
+  }
+  return false;
+}
+
 // Not constexpr, so that its name is the compiler's error message.
 void TheMessageHasAnotherNumberOfPlaceholders();
+
 }  // namespace internal
 
-// A rule whose message is checked, when it is compiled, to take `kArguments` arguments.
+// The number of distinct placeholders, or -1 if a brace is unmatched.
+constexpr int CountPlaceholders(std::string_view message) {
+  int count = 0;
+  for (std::string_view rest = message; !rest.empty();) {
+    const std::string_view earlier = message.substr(0, message.size() - rest.size());
+    const internal::TemplatePiece piece = internal::TakePiece(rest);
+    if (piece.malformed) return -1;
+    if (piece.is_placeholder && !internal::Repeats(piece.name, earlier)) ++count;
+  }
+  return count;
+}
+
+// A rule whose message is checked, when it is compiled, to take `kArguments` arguments. Declare it
+// constexpr.
 template <size_t kArguments>
 struct StaticRule : Rule {
-  consteval explicit StaticRule(const Rule& rule) : Rule(rule) {
+#if __cplusplus >= 202002L
+  consteval
+#else
+  constexpr
+#endif
+      explicit StaticRule(const Rule& rule)
+      : Rule(rule) {
     if (CountPlaceholders(message) != static_cast<int>(kArguments)) {
       internal::TheMessageHasAnotherNumberOfPlaceholders();
     }
@@ -91,7 +118,7 @@ struct StaticRule : Rule {
 
 // Fails, naming the rule, if the number of arguments is not that of the placeholders.
 absl::StatusOr<std::string> FormatMessage(const Rule& rule,
-                                          std::span<const std::string_view> arguments);
+                                          absl::Span<const std::string_view> arguments);
 
 // A copy of `rule` that owns its text.
 std::shared_ptr<const Rule> CopyRule(const Rule& rule);
@@ -103,14 +130,14 @@ class RuleSet {
 
   // Copies a list made at run time. Fails on a missing or repeated id, a repeated name, or a
   // malformed message.
-  static absl::StatusOr<RuleSet> FromList(std::span<const Rule> rules);
+  static absl::StatusOr<RuleSet> FromList(absl::Span<const Rule> rules);
 
   void Add(const RuleSet& other);
 
   // By id or name, in either case. Null if there is none.
   const Rule* Find(std::string_view id_or_name) const;
 
-  std::span<const Rule* const> rules() const { return rules_; }
+  absl::Span<const Rule* const> rules() const { return rules_; }
 
  private:
   std::vector<const Rule*> rules_;

@@ -5,6 +5,7 @@
 #include "irtrace/diag/context.h"
 #include "irtrace/diag/internal/thread_slots.h"
 #include "irtrace/diag/render_text.h"
+#include "irtrace/trace/strings.h"
 #include "irtrace/trace/thread_context.h"
 
 namespace irtrace {
@@ -88,10 +89,10 @@ absl::StatusOr<Diagnostic*> InFlight::Innermost(const Rule& rule) {
   std::string others;
   for (InFlight* scope = InnermostScope(); scope != nullptr; scope = scope->outer_) {
     if (scope->diagnostic_.rule().id == rule.id) return &scope->diagnostic_;
-    absl::StrAppend(&others, others.empty() ? ", only " : ", ", scope->diagnostic_.rule().id);
+    Append(others, others.empty() ? ", only " : ", ", scope->diagnostic_.rule().id);
   }
   return absl::NotFoundError(
-      absl::StrCat("no diagnostic of rule ", rule.id, " is in flight on this thread", others));
+      Cat("no diagnostic of rule ", rule.id, " is in flight on this thread", others));
 }
 
 void InFlight::NoteReported(const absl::Status& status, const std::exception_ptr& exception) {

@@ -78,17 +78,23 @@ class InFlight {
   std::exception_ptr reported_exception_;
 };
 
+namespace internal {
+
+inline absl::Status StatusOf(const absl::Status& status) { return status; }
+template <typename T>
+absl::Status StatusOf(const absl::StatusOr<T>& result) {
+  return result.status();
+}
+
+}  // namespace internal
+
 // Runs `call`, which returns a Status or StatusOr, with `diagnostic` in flight, and returns what it
 // returned. See InFlight::Finish. For a call that throws, see throwing.h.
 template <typename Call>
 auto RunUnder(Diagnostic diagnostic, Call&& call) {
   InFlight in_flight(diagnostic);
   auto result = std::forward<Call>(call)();
-  if constexpr (requires { result.status(); }) {
-    in_flight.Finish(result.status()).IgnoreError();
-  } else {
-    in_flight.Finish(result).IgnoreError();
-  }
+  in_flight.Finish(internal::StatusOf(result)).IgnoreError();
   return result;
 }
 

@@ -7,7 +7,7 @@
 #include <cstdio>
 #include <utility>
 
-#include "absl/strings/str_cat.h"
+#include "irtrace/trace/strings.h"
 #include "irtrace/trace/text.h"
 
 namespace irtrace {
@@ -29,13 +29,12 @@ void TextSink::Write(const Run& run, const std::string& dump_note) {
       continue;
     }
     // Contexts on several threads may share a sink.
-    absl::StrAppend(&text, std::atomic_ref(printed_).exchange(true) ? "\n" : "",
-                    RenderText(*report, options_));
+    Append(text, __atomic_exchange_n(&printed_, true, __ATOMIC_RELAXED) ? "\n" : "",
+           RenderText(*report, options_));
   }
   for (const Level level : {Level::kError, Level::kWarning, Level::kNote}) {
     if (const size_t count = counts[static_cast<size_t>(level)]; count > kMaxShown) {
-      absl::StrAppend(&text, "\n... and ",
-                      Counted(count - kMaxShown, absl::StrCat("more ", LevelName(level))), "\n");
+      Append(text, "\n... and ", Counted(count - kMaxShown, Cat("more ", LevelName(level))), "\n");
     }
   }
   text += RenderDumpNote(dump_note);

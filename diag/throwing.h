@@ -49,11 +49,6 @@ namespace internal {
 
 void ReportCurrentException(InFlight& in_flight, Diagnostic& diagnostic);
 
-inline absl::Status StatusOf(const absl::Status& status) { return status; }
-template <typename T>
-absl::Status StatusOf(const absl::StatusOr<T>& result) {
-  return result.status();
-}
 template <typename T>
 absl::Status StatusOf(const T& /*value*/) {
   return absl::OkStatus();

@@ -2,18 +2,17 @@
 
 #include <utility>
 
-#include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "irtrace/trace/provenance.h"
+#include "irtrace/trace/strings.h"
 #include "irtrace/trace/text.h"
 
 namespace irtrace {
 
 std::string LocationLoss::ToString() const {
-  return absl::StrCat(
-      "pass '", pass, "' left ", Counted(count, "node"),
-      " without an origin: ", absl::StrJoin(nodes, ", "),
-      count > nodes.size() ? absl::StrCat(" and ", count - nodes.size(), " more") : "");
+  return Cat("pass '", pass, "' left ", Counted(count, "node"),
+             " without an origin: ", absl::StrJoin(nodes, ", "),
+             count > nodes.size() ? Cat(" and ", count - nodes.size(), " more") : "");
 }
 
 void LocationAudit::Visit(const void* node, DebugInfo info, absl::FunctionRef<std::string()> name) {

@@ -26,10 +26,10 @@ namespace irtrace {
 struct LocationLoss {
   static constexpr size_t kMaxNamed = 8;
 
-  std::string pass;
+  std::string pass{};
   size_t count = 0;
   // The first few, in the order of the visits.
-  std::vector<std::string> nodes;
+  std::vector<std::string> nodes{};
 
   // "pass 'fold' left 2 nodes without an origin: add_1, mul"
   std::string ToString() const;

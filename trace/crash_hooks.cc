@@ -9,10 +9,6 @@
 #include <mutex>
 #include <string_view>
 
-#include "absl/base/no_destructor.h"
-#include "absl/log/log_entry.h"
-#include "absl/log/log_sink.h"
-#include "absl/log/log_sink_registry.h"
 #include "irtrace/trace/eval_stack.h"
 #include "irtrace/trace/provenance.h"
 #include "irtrace/trace/render_stack.h"
@@ -53,8 +49,9 @@ class Line {
 
   Line& operator<<(size_t number) {
     std::array<char, 24> digits{};
-    return *this << std::string_view(digits.data(),
-                                     std::to_chars(digits.begin(), digits.end(), number).ptr);
+    return *this << std::string_view(
+               digits.data(),
+               std::to_chars(digits.data(), digits.data() + digits.size(), number).ptr);
   }
 
   void WriteTo(int file) {
@@ -96,15 +93,6 @@ void OnFatalSignal(int signal, siginfo_t* info, void* /*context*/) {
   errno = saved_errno;
 }
 
-class FatalLogSink : public absl::LogSink {
- public:
-  void Send(const absl::LogEntry& entry) override {
-    if (entry.log_severity() != absl::LogSeverity::kFatal || g_logged.exchange(true)) return;
-    const std::string stacks = RenderStacks(TakeSnapshot());
-    if (!stacks.empty()) WriteAll(STDERR_FILENO, "irtrace: the compiler was here:\n" + stacks);
-  }
-};
-
 }  // namespace
 
 void WriteEvalFrames(int file_descriptor) {
@@ -126,12 +114,10 @@ void WriteEvalFrames(int file_descriptor) {
   }
 }
 
-void InstallFatalLogHook() {
-  static std::once_flag once;
-  std::call_once(once, [] {
-    static absl::NoDestructor<FatalLogSink> sink;
-    absl::AddLogSink(sink.get());
-  });
+void internal::OnFatalLog() {
+  if (g_logged.exchange(true)) return;
+  const std::string stacks = RenderStacks(TakeSnapshot());
+  if (!stacks.empty()) WriteAll(STDERR_FILENO, "irtrace: the compiler was here:\n" + stacks);
 }
 
 void InstallFatalSignalHook() {

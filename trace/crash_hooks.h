@@ -16,7 +16,8 @@
 namespace irtrace {
 
 // After LOG(FATAL) or a failed CHECK, writes the failing thread's stacks to stderr, with the host's
-// descriptions. Calling it again does nothing.
+// descriptions. Calling it again does nothing, and so does calling it with an Abseil that has no
+// log.
 void InstallFatalLogHook();
 
 // On SIGSEGV, SIGBUS, SIGILL, SIGFPE and SIGABRT, calls WriteEvalFrames for stderr and then lets
@@ -39,6 +40,10 @@ class AlternateStack {
   std::vector<std::byte> memory_;
   stack_t outer_{};
 };
+
+namespace internal {
+void OnFatalLog();
+}  // namespace internal
 
 }  // namespace irtrace
 

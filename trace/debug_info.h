@@ -24,7 +24,8 @@ class DebugInfo {
 
   constexpr bool known() const { return bits_ != 0; }
 
-  friend constexpr bool operator==(DebugInfo, DebugInfo) = default;
+  friend constexpr bool operator==(DebugInfo a, DebugInfo b) { return a.bits_ == b.bits_; }
+  friend constexpr bool operator!=(DebugInfo a, DebugInfo b) { return a.bits_ != b.bits_; }
 
   template <typename H>
   friend H AbslHashValue(H state, DebugInfo info) {

@@ -19,6 +19,7 @@
 #include <string>
 #include <vector>
 
+#include "absl/base/optimization.h"
 #include "irtrace/trace/debug_info.h"
 #include "irtrace/trace/internal/thread_state.h"
 
@@ -29,35 +30,35 @@ class EvalFrame;
 // Any field may stay empty, and the two lists may differ in length.
 struct FrameDescription {
   // The graph's or node's name. The default is the name in its DebugInfo.
-  std::string name;
+  std::string name{};
   // A node's operator.
-  std::string op;
+  std::string op{};
   // A graph's parameters or a node's operands, and their types in this activation.
-  std::vector<std::string> parameters;
-  std::vector<std::string> types;
+  std::vector<std::string> parameters{};
+  std::vector<std::string> types{};
   // For a callee of which only the signature is known, such as "(f32[2]) -> f32[]".
-  std::string signature;
+  std::string signature{};
 };
 
 // A graph in the host's own syntax, as one activation saw it.
 struct Listing {
   struct Line {
-    std::string text;
+    std::string text{};
     // For a line that shows a node: its provenance, and the `subject` of its frames.
-    DebugInfo info;
+    DebugInfo info{};
     const void* subject = nullptr;
   };
 
   // What starts a comment in the host's syntax.
   std::string comment = "//";
-  std::vector<Line> lines;
+  std::vector<Line> lines{};
   // Nodes that were left out to keep the listing short.
   size_t omitted = 0;
 };
 
 struct ListingRequest {
   // The subjects of the node frames within this activation, outermost first.
-  std::vector<const void*> active_nodes;
+  std::vector<const void*> active_nodes{};
   // How many nodes a reader can take. A host need not keep to it.
   size_t max_nodes = 0;
 };
@@ -125,7 +126,7 @@ class EvalFrame {
   }
 
   ~EvalFrame() {
-    if (state_.top_frame == this) [[likely]] {
+    if (ABSL_PREDICT_TRUE(state_.top_frame == this)) {
       state_.top_frame = outer_;
     } else {
       Unlink();

@@ -11,9 +11,9 @@
 #include <thread>
 #include <vector>
 
-#include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "catch2/catch_test_macros.hpp"
+#include "irtrace/trace/strings.h"
 #include "irtrace/trace/testing/isolation.h"
 #include "irtrace/trace/trace.h"
 #include "irtrace/trace/with_frame.h"
@@ -154,7 +154,7 @@ TEST_CASE("frames that differ only in their labels are not recursion") {
 
 TEST_CASE_METHOD(Evaluation, "a stack that is too long loses its middle, and says how much") {
   DeepStack stack;
-  for (uint32_t i = 1; i <= 10; ++i) stack.Call(Rename(At(100 + i), absl::StrCat("g", i)), At(i));
+  for (uint32_t i = 1; i <= 10; ++i) stack.Call(Rename(At(100 + i), Cat("g", i)), At(i));
   const Snapshot snapshot = TakeSnapshot({.max_frames = 9});
   CHECK(Calls(snapshot) ==
         "#0 m.py:1\n... 5 frames left out\n#1 m.py:7\n#2 m.py:8\n#3 m.py:9\n#4 m.py:10");
@@ -294,7 +294,7 @@ TEST_CASE_METHOD(Evaluation, "threads stamp into and read one manager at once") 
     for (uint32_t i = 0; i < kThreads; ++i) {
       workers[i] = std::jthread([&, i] {
         const AdoptContext adopt(context, i);
-        const TraceGuard at("f", Location(traces.AddSource(absl::StrCat(i % 2, ".py"), "x"), {1}));
+        const TraceGuard at("f", Location(traces.AddSource(Cat(i % 2, ".py"), "x"), {1}));
         DebugInfo node = Fuse(Stamp("own"), root);
         for (size_t step = 0; step < kSteps; ++step) {
           node = Derive(kOptimize, node);
@@ -307,7 +307,7 @@ TEST_CASE_METHOD(Evaluation, "threads stamp into and read one manager at once") 
   }
   for (uint32_t i = 0; i < kThreads; ++i) {
     CHECK(History(traces, results[i]).size() == kSteps);
-    CHECK(UserFrame(traces, results[i]).file == absl::StrCat(i % 2, ".py"));
+    CHECK(UserFrame(traces, results[i]).file == Cat(i % 2, ".py"));
   }
 }
 

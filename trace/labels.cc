@@ -1,8 +1,8 @@
 #include "irtrace/trace/labels.h"
 
-#include "absl/strings/str_cat.h"
 #include "irtrace/trace/internal/ancestry.h"
 #include "irtrace/trace/provenance.h"
+#include "irtrace/trace/strings.h"
 
 namespace irtrace {
 
@@ -18,14 +18,13 @@ std::string Labeler::Spell(DebugInfo info) {
     name = internal::OwnName(record);
     const TraceKind* kind = internal::KindOf(record);
     if (kind != nullptr && !kind->symbol.empty() && ++steps <= kMaxSteps) {
-      style_ == LabelStyle::kNames ? absl::StrAppend(&label, kind->name, ".")
-                                   : absl::StrAppend(&label, kind->symbol);
+      style_ == LabelStyle::kNames ? Append(label, kind->name, ".") : Append(label, kind->symbol);
     }
     info = internal::MainParent(store, record);
   }
-  if (steps > kMaxSteps) absl::StrAppend(&label, "(", steps - kMaxSteps, " more).");
-  if (!name.empty()) return absl::StrCat(label, name);
-  return absl::StrCat(label, numbers_.try_emplace(root, numbers_.size() + 1).first->second);
+  if (steps > kMaxSteps) Append(label, "(", steps - kMaxSteps, " more).");
+  if (!name.empty()) return Cat(label, name);
+  return Cat(label, numbers_.try_emplace(root, numbers_.size() + 1).first->second);
 }
 
 const std::string& Labeler::Label(DebugInfo info) {
@@ -33,7 +32,7 @@ const std::string& Labeler::Label(DebugInfo info) {
   if (!is_new) return entry->second;
   const std::string stem = entry->first.known() ? Spell(info) : "unknown";
   std::string label = stem;
-  while (!uses_.try_emplace(label, 1).second) label = absl::StrCat(stem, "#", ++uses_[stem]);
+  while (!uses_.try_emplace(label, 1).second) label = Cat(stem, "#", ++uses_[stem]);
   return entry->second = label;
 }
 

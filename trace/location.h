@@ -10,7 +10,6 @@
 #ifndef IRTRACE_TRACE_LOCATION_H_
 #define IRTRACE_TRACE_LOCATION_H_
 
-#include <compare>
 #include <cstdint>
 #include <iosfwd>
 
@@ -23,7 +22,16 @@ struct LineColumn {
   uint32_t line = 0;
   uint32_t column = 0;
 
-  friend constexpr auto operator<=>(const LineColumn&, const LineColumn&) = default;
+  friend constexpr bool operator==(LineColumn a, LineColumn b) {
+    return a.line == b.line && a.column == b.column;
+  }
+  friend constexpr bool operator<(LineColumn a, LineColumn b) {
+    return a.line != b.line ? a.line < b.line : a.column < b.column;
+  }
+  friend constexpr bool operator!=(LineColumn a, LineColumn b) { return !(a == b); }
+  friend constexpr bool operator>(LineColumn a, LineColumn b) { return b < a; }
+  friend constexpr bool operator<=(LineColumn a, LineColumn b) { return !(b < a); }
+  friend constexpr bool operator>=(LineColumn a, LineColumn b) { return !(a < b); }
 };
 
 class Location {
@@ -44,7 +52,10 @@ class Location {
   constexpr LineColumn begin() const { return begin_; }
   constexpr LineColumn end() const { return end_; }
 
-  friend constexpr bool operator==(const Location&, const Location&) = default;
+  friend constexpr bool operator==(const Location& a, const Location& b) {
+    return a.file_ == b.file_ && a.begin_ == b.begin_ && a.end_ == b.end_;
+  }
+  friend constexpr bool operator!=(const Location& a, const Location& b) { return !(a == b); }
 
   // For test frameworks, which would otherwise take begin() and end() for a container's.
   template <typename Traits>

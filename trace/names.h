@@ -7,6 +7,7 @@
 #include <string>
 #include <string_view>
 
+#include "irtrace/trace/equality.h"
 #include "irtrace/trace/location.h"
 
 namespace irtrace {
@@ -14,11 +15,11 @@ namespace irtrace {
 // A module of the user's model, such as {"attn", "Attention"}. `instance` is relative to the
 // enclosing module, and is empty for the root.
 struct ModuleScope {
-  std::string_view instance;
-  std::string_view type;
+  std::string_view instance{};
+  std::string_view type{};
 
   bool empty() const { return instance.empty() && type.empty(); }
-  friend bool operator==(const ModuleScope&, const ModuleScope&) = default;
+  IRTRACE_EQUALITY(ModuleScope) { return instance == other.instance && type == other.type; }
 };
 
 // Extends a path such as "encoder.blocks" by a module's instance name, if it has one.
@@ -28,11 +29,11 @@ inline void AppendInstance(std::string& path, std::string_view instance) {
 }
 
 struct GraphNames {
-  std::string_view name;
-  std::string_view full_name;
+  std::string_view name{};
+  std::string_view full_name{};
   // The frontend's function that the graph was made from, such as "model.Net.forward".
-  std::string_view python_function;
-  Location decorators;
+  std::string_view python_function{};
+  Location decorators{};
 };
 
 }  // namespace irtrace

@@ -46,8 +46,8 @@ DebugInfo Identity(const TraceManager& traces, DebugInfo info);
 DebugInfo ForwardNode(const TraceManager& traces, DebugInfo info);
 
 struct Derivation {
-  const TraceKind* kind;
-  DebugInfo parent;
+  const TraceKind* kind{};
+  DebugInfo parent{};
 };
 
 // Every transform that led to the node, latest first. A fusion is followed through the parent
@@ -55,16 +55,16 @@ struct Derivation {
 std::vector<Derivation> History(const TraceManager& traces, DebugInfo info);
 
 struct CallFrame {
-  Location location;
+  Location location{};
   // The function that `location` lies in.
-  std::string_view function;
+  std::string_view function{};
   // The modules entered since the next outer frame, outermost first.
-  std::vector<ModuleScope> modules;
+  std::vector<ModuleScope> modules{};
 };
 
 struct CallStack {
   // Innermost first.
-  std::vector<CallFrame> frames;
+  std::vector<CallFrame> frames{};
   // There are outer frames beyond the limit.
   bool truncated = false;
 };
@@ -85,13 +85,13 @@ std::string_view EnclosingFunction(const TraceManager& traces, DebugInfo info);
 std::string ModulePath(const TraceManager& traces, DebugInfo info);
 
 struct Origin {
-  DebugInfo info;
+  DebugInfo info{};
   // Includes the calls that were inlined after the fusion.
-  CallStack stack;
+  CallStack stack{};
 };
 
 struct Origins {
-  std::vector<Origin> shown;
+  std::vector<Origin> shown{};
   size_t total = 0;
 };
 
@@ -103,18 +103,18 @@ Origins FusedOrigins(const TraceManager& traces, DebugInfo info, size_t limit = 
 // visits all three relations.
 struct ProvenanceStep {
   // What this record itself sets. The rest comes from the first parent that has a location.
-  Location location;
-  std::string_view name;
-  std::string_view function;
-  std::vector<ModuleScope> modules;
+  Location location{};
+  std::string_view name{};
+  std::string_view function{};
+  std::vector<ModuleScope> modules{};
   // The transform that made the node from its one parent, if any.
   const TraceKind* kind = nullptr;
   bool fused = false;
-  std::vector<DebugInfo> parents;
+  std::vector<DebugInfo> parents{};
   // The node was inlined at `caller`, which may be unknown. `function` and `modules` then describe
   // the callee.
   bool called = false;
-  DebugInfo caller;
+  DebugInfo caller{};
 };
 
 ProvenanceStep Inspect(const TraceManager& traces, DebugInfo info);

@@ -8,10 +8,10 @@
 #include <string>
 #include <vector>
 
-#include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "catch2/catch_test_macros.hpp"
 #include "irtrace/trace/importer.h"
+#include "irtrace/trace/strings.h"
 #include "irtrace/trace/trace.h"
 
 namespace irtrace {
@@ -74,7 +74,7 @@ class Program {
  private:
   size_t Below(size_t limit) { return random_() % limit; }
   uint32_t AnyLine() { return static_cast<uint32_t>(1 + Below(1000)); }
-  std::string AnyName(const char* stem) { return absl::StrCat(stem, Below(5)); }
+  std::string AnyName(const char* stem) { return Cat(stem, Below(5)); }
 
   // A new node that has all else in common with `from`.
   ModelNode NewFrom(size_t from) const {
@@ -173,16 +173,16 @@ class Program {
 // All answers about one node as text, so that a mismatch shows as a readable difference.
 std::string Expected(const std::vector<ModelNode>& nodes, size_t index) {
   const ModelNode& node = nodes[index];
-  std::string out = absl::StrCat("line ", node.frames[0].line, "\nname ", node.name, "\nstack");
+  std::string out = Cat("line ", node.frames[0].line, "\nname ", node.name, "\nstack");
   std::vector<std::string> path;
   for (const ModelFrame& frame : node.frames) {
-    if (frame.line != 0) absl::StrAppend(&out, " ", frame.line, ":", frame.function);
+    if (frame.line != 0) Append(out, " ", frame.line, ":", frame.function);
     path.insert(path.begin(), frame.modules.begin(), frame.modules.end());
   }
   const std::vector<size_t> origins = node.origins.empty() ? std::vector{index} : node.origins;
-  return absl::StrCat(out, "\nmodule ", absl::StrJoin(path, "."), "\nhistory ",
-                      absl::StrJoin(node.history, " "), "\nidentity ", node.identity, "\nforward ",
-                      node.forward, "\norigins ", absl::StrJoin(origins, " "));
+  return Cat(out, "\nmodule ", absl::StrJoin(path, "."), "\nhistory ",
+             absl::StrJoin(node.history, " "), "\nidentity ", node.identity, "\nforward ",
+             node.forward, "\norigins ", absl::StrJoin(origins, " "));
 }
 
 std::string Actual(const TraceManager& traces, const std::vector<DebugInfo>& handles,
@@ -195,10 +195,10 @@ std::string Actual(const TraceManager& traces, const std::vector<DebugInfo>& han
   const auto index_of = [&](DebugInfo wanted) {
     return first_where([&](DebugInfo each) { return each == wanted; });
   };
-  std::string out = absl::StrCat("line ", NearestLocation(traces, info).begin().line, "\nname ",
-                                 Name(traces, info), "\nstack");
+  std::string out = Cat("line ", NearestLocation(traces, info).begin().line, "\nname ",
+                        Name(traces, info), "\nstack");
   for (const CallFrame& frame : InlinedStack(traces, info).frames) {
-    absl::StrAppend(&out, " ", frame.location.begin().line, ":", frame.function);
+    Append(out, " ", frame.location.begin().line, ":", frame.function);
   }
   std::vector<std::string_view> history;
   for (const Derivation& step : History(traces, info)) history.push_back(step.kind->name);
@@ -207,11 +207,11 @@ std::string Actual(const TraceManager& traces, const std::vector<DebugInfo>& han
     origins.push_back(index_of(origin.info));
   }
   const DebugInfo identity = Identity(traces, info);
-  return absl::StrCat(
-      out, "\nmodule ", ModulePath(traces, info), "\nhistory ", absl::StrJoin(history, " "),
-      "\nidentity ",
-      first_where([&](DebugInfo each) { return Identity(traces, each) == identity; }), "\nforward ",
-      index_of(ForwardNode(traces, info)), "\norigins ", absl::StrJoin(origins, " "));
+  return Cat(out, "\nmodule ", ModulePath(traces, info), "\nhistory ", absl::StrJoin(history, " "),
+             "\nidentity ",
+             first_where([&](DebugInfo each) { return Identity(traces, each) == identity; }),
+             "\nforward ", index_of(ForwardNode(traces, info)), "\norigins ",
+             absl::StrJoin(origins, " "));
 }
 
 TEST_CASE("queries agree with a naive model, before and after an import") {

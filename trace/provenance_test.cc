@@ -5,12 +5,12 @@
 #include <type_traits>
 #include <vector>
 
-#include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "catch2/catch_test_macros.hpp"
 #include "irtrace/trace/audit.h"
 #include "irtrace/trace/importer.h"
 #include "irtrace/trace/labels.h"
+#include "irtrace/trace/strings.h"
 #include "irtrace/trace/testing/isolation.h"
 #include "irtrace/trace/trace.h"
 
@@ -22,8 +22,7 @@ static_assert(sizeof(DebugInfo) == 4 && std::is_trivially_copyable_v<DebugInfo>)
 // "3 f < 9 main": the line and function of each frame, innermost first.
 std::string Spell(const CallStack& stack) {
   return absl::StrJoin(stack.frames, " < ", [](std::string* out, const CallFrame& frame) {
-    absl::StrAppend(out, frame.location.begin().line, frame.function.empty() ? "" : " ",
-                    frame.function);
+    Append(*out, frame.location.begin().line, frame.function.empty() ? "" : " ", frame.function);
   });
 }
 
@@ -298,7 +297,7 @@ TEST_CASE_METHOD(Compilation, "the audit blames the pass that lost an origin, an
   LocationAudit audit(traces);
   const auto round = [&](std::string_view pass) {
     for (const DebugInfo& node : nodes) {
-      audit.Visit(&node, node, [&] { return absl::StrCat("n", &node - nodes.data()); });
+      audit.Visit(&node, node, [&] { return Cat("n", &node - nodes.data()); });
     }
     return audit.Finish(pass);
   };

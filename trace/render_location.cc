@@ -3,10 +3,7 @@
 #include <algorithm>
 #include <vector>
 
-#include "absl/strings/ascii.h"
-#include "absl/strings/str_cat.h"
-#include "absl/strings/str_split.h"
-#include "absl/strings/strip.h"
+#include "irtrace/trace/strings.h"
 #include "irtrace/trace/text.h"
 
 namespace irtrace {
@@ -28,14 +25,12 @@ std::vector<CoveredLine> CoveredLines(const SourceFrame& frame) {
   if (excerpt.text.empty() && excerpt.source != TextSource::kFile) return {};
   const bool has_columns = excerpt.source == TextSource::kFile && frame.begin.column != 0;
   std::vector<CoveredLine> lines;
-  for (std::string_view text : absl::StrSplit(excerpt.text, '\n')) {
-    text = absl::StripSuffix(text, "\r");
+  for (const std::string_view text : SplitLines(excerpt.text)) {
     const size_t number = frame.begin.line + lines.size();
     const auto offset = [&](uint32_t column) {
       return CharacterStart(text, column - 1 - std::min(column - 1, excerpt.skipped_bytes));
     };
-    CoveredLine line{text, text.size() - absl::StripLeadingAsciiWhitespace(text).size(),
-                     absl::StripTrailingAsciiWhitespace(text).size()};
+    CoveredLine line{text, text.size() - TrimStart(text).size(), TrimEnd(text).size()};
     if (has_columns && lines.empty()) line.begin = offset(frame.begin.column);
     if (has_columns && number == frame.end.line && frame.end.column != 0) {
       line.end = offset(frame.end.column);
@@ -55,7 +50,7 @@ size_t LinesLeftOut(const SourceFrame& frame, size_t shown) {
 // Appends `bytes` with tabs expanded, and returns the cell after them.
 size_t AppendCells(std::string_view bytes, size_t cell, std::string& out) {
   bool after_tab = false;
-  for (const std::string_view piece : absl::StrSplit(bytes, '\t')) {
+  for (const std::string_view piece : Split(bytes, '\t')) {
     if (after_tab) {
       out.append(kTabStop - cell % kTabStop, ' ');
       cell += kTabStop - cell % kTabStop;
@@ -88,26 +83,24 @@ ShownLine ShowLine(std::string_view line, size_t begin, size_t end) {
 std::string RenderPlace(const SourceFrame& frame) {
   if (!frame.known()) return "<unknown>";
   std::string place = Printable(frame.file);
-  if (frame.begin.line != 0) absl::StrAppend(&place, ":", frame.begin.line);
-  if (frame.begin.column != 0) absl::StrAppend(&place, ":", frame.begin.column);
+  if (frame.begin.line != 0) Append(place, ":", frame.begin.line);
+  if (frame.begin.column != 0) Append(place, ":", frame.begin.column);
   return place;
 }
 
 std::string RenderPlaceAndFunction(const SourceFrame& frame) {
-  return absl::StrCat(RenderPlace(frame), frame.function.empty() ? "" : " in ",
-                      Printable(frame.function));
+  return Cat(RenderPlace(frame), frame.function.empty() ? "" : " in ", Printable(frame.function));
 }
 
 std::string RenderCode(const SourceFrame& frame) {
   const std::vector<CoveredLine> lines = CoveredLines(frame);
   if (lines.empty()) return "";
-  return std::string(
-      absl::StripAsciiWhitespace(ShowLine(lines[0].text, lines[0].begin, lines[0].end).text));
+  return std::string(Trim(ShowLine(lines[0].text, lines[0].begin, lines[0].end).text));
 }
 
 std::string RenderOneLine(const SourceFrame& frame) {
   const std::string code = RenderCode(frame);
-  return absl::StrCat(RenderPlaceAndFunction(frame), code.empty() ? "" : ": ", code);
+  return Cat(RenderPlaceAndFunction(frame), code.empty() ? "" : ": ", code);
 }
 
 std::string RenderMarked(const SourceFrame& frame, std::string_view open, std::string_view close) {
@@ -116,36 +109,34 @@ std::string RenderMarked(const SourceFrame& frame, std::string_view open, std::s
   for (size_t i = 0; i < lines.size(); ++i) {
     const auto [text, begin, end] = lines[i];
     const std::string_view before = text.substr(0, begin);
-    absl::StrAppend(&out, i == 0 ? "" : "\n",
-                    Printable(i == 0 ? absl::StripLeadingAsciiWhitespace(before) : before),
-                    i == 0 ? open : "", Printable(text.substr(begin, end - begin)),
-                    i + 1 == lines.size() ? close : "", Printable(text.substr(end)));
+    Append(out, i == 0 ? "" : "\n", Printable(i == 0 ? TrimStart(before) : before),
+           i == 0 ? open : "", Printable(text.substr(begin, end - begin)),
+           i + 1 == lines.size() ? close : "", Printable(text.substr(end)));
   }
   return frame.excerpt.cut || LinesLeftOut(frame, lines.size()) > 0 ? out + "..." : out;
 }
 
-size_t GutterWidth(const SourceFrame& frame) { return absl::StrCat(frame.end.line).size(); }
+size_t GutterWidth(const SourceFrame& frame) { return Cat(frame.end.line).size(); }
 
 std::string RenderCarets(const SourceFrame& frame, const CaretStyle& style) {
   const std::vector<CoveredLine> lines = CoveredLines(frame);
   std::string out;
   const auto gutter = [&](std::string_view number) {
     const size_t width = std::max(GutterWidth(frame), number.size());
-    absl::StrAppend(&out, style.gutter_on, std::string(width - number.size(), ' '), number, " |",
-                    style.off);
+    Append(out, style.gutter_on, std::string(width - number.size(), ' '), number, " |", style.off);
   };
   for (size_t i = 0; i < lines.size(); ++i) {
     const ShownLine shown = ShowLine(lines[i].text, lines[i].begin, lines[i].end);
-    gutter(absl::StrCat(frame.begin.line + i));
-    absl::StrAppend(&out, shown.text.empty() ? "" : " ", shown.text, "\n");
+    gutter(Cat(frame.begin.line + i));
+    Append(out, shown.text.empty() ? "" : " ", shown.text, "\n");
     if (shown.cells == 0 && i > 0) continue;
     gutter("");
-    absl::StrAppend(&out, std::string(shown.first_cell + 1, ' '), style.caret_on,
-                    std::string(std::max<size_t>(shown.cells, 1), style.caret), style.off, "\n");
+    Append(out, std::string(shown.first_cell + 1, ' '), style.caret_on,
+           std::string(std::max<size_t>(shown.cells, 1), style.caret), style.off, "\n");
   }
   if (const size_t left_out = LinesLeftOut(frame, lines.size()); left_out > 0) {
     gutter("");
-    absl::StrAppend(&out, " ... and ", Counted(left_out, "more line"), "\n");
+    Append(out, " ... and ", Counted(left_out, "more line"), "\n");
   }
   return out;
 }

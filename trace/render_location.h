@@ -34,9 +34,9 @@ std::string RenderMarked(const SourceFrame& frame, std::string_view open = ">>>"
 struct CaretStyle {
   char caret = '^';
   // Escape sequences for colour, if any.
-  std::string_view gutter_on;
-  std::string_view caret_on;
-  std::string_view off;
+  std::string_view gutter_on{};
+  std::string_view caret_on{};
+  std::string_view off{};
 };
 
 // Numbered lines with carets beneath, each ending in a newline. Empty if there is no text. A
@@ -49,7 +49,7 @@ size_t GutterWidth(const SourceFrame& frame);
 // Renders `line` as a terminal should show it, and says which cells the bytes from `begin` to `end`
 // take. Tabs stop every four cells, and a long line is cut around `begin`.
 struct ShownLine {
-  std::string text;
+  std::string text{};
   size_t first_cell = 0;
   size_t cells = 0;
 };

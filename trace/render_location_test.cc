@@ -4,8 +4,8 @@
 #include <string>
 #include <utility>
 
-#include "absl/strings/str_cat.h"
 #include "catch2/catch_test_macros.hpp"
+#include "irtrace/trace/strings.h"
 #include "irtrace/trace/text.h"
 #include "irtrace/trace/trace_manager.h"
 
@@ -116,7 +116,7 @@ TEST_CASE("a control character is found wherever it stands in a long text") {
   for (size_t at = 0; at < 150; ++at) {
     const std::string before(at, '~');
     const std::string after(150 - at, ' ');
-    CHECK(Printable(absl::StrCat(before, "\x7f", after)) == absl::StrCat(before, "\\x7f", after));
+    CHECK(Printable(Cat(before, "\x7f", after)) == Cat(before, "\\x7f", after));
   }
 }
 

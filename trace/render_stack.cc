@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "absl/strings/str_cat.h"
 #include "irtrace/trace/render_location.h"
+#include "irtrace/trace/strings.h"
 #include "irtrace/trace/text.h"
 
 namespace irtrace {
@@ -19,54 +19,53 @@ std::string Short(std::string_view text) { return Printable(Abbreviated(text, kM
 void AddNumbered(size_t index, const Elision& elision, std::string_view text,
                  std::vector<std::string>& lines) {
   if (elision.omitted_before > 0) {
-    lines.push_back(absl::StrCat("... ", Counted(elision.omitted_before, "frame"), " left out"));
+    lines.push_back(Cat("... ", Counted(elision.omitted_before, "frame"), " left out"));
   }
-  lines.push_back(absl::StrCat("#", index, " ", text));
+  lines.push_back(Cat("#", index, " ", text));
   if (elision.repeats == 0) return;
   const size_t first = index + 1 - std::clamp<size_t>(elision.cycle, 1, index + 1);
-  lines.push_back(absl::StrCat("... #", first, first < index ? absl::StrCat(" to #", index) : "",
-                               " repeated ", Counted(elision.repeats, "time")));
+  lines.push_back(Cat("... #", first, first < index ? Cat(" to #", index) : "", " repeated ",
+                      Counted(elision.repeats, "time")));
 }
 
 std::string Where(const StackFrame& frame) {
   if (frame.source.begin.line != 0) return RenderPlaceAndFunction(frame.source);
   std::string what = Short(frame.node);
-  if (!frame.op.empty()) absl::StrAppend(&what, what.empty() ? "" : " = ", Short(frame.op));
+  if (!frame.op.empty()) Append(what, what.empty() ? "" : " = ", Short(frame.op));
   if (what.empty()) {
     what = Short(frame.source.function.empty() ? frame.label : frame.source.function);
   }
   if (!frame.source.known()) return what.empty() ? RenderPlace(frame.source) : what;
-  return absl::StrCat(RenderPlace(frame.source), what.empty() ? "" : ": ", what);
+  return Cat(RenderPlace(frame.source), what.empty() ? "" : ": ", what);
 }
 
 }  // namespace
 
-std::string RenderArguments(std::span<const Argument> arguments) {
+std::string RenderArguments(absl::Span<const Argument> arguments) {
   std::string out;
-  for (const Argument& argument : arguments.first(std::min(arguments.size(), kMaxArguments))) {
-    absl::StrAppend(&out, out.empty() ? "" : ", ", Short(argument.name),
-                    argument.name.empty() ? "" : ": ",
-                    argument.type.empty() ? "?" : Short(argument.type));
+  for (const Argument& argument : arguments.subspan(0, kMaxArguments)) {
+    Append(out, out.empty() ? "" : ", ", Short(argument.name), argument.name.empty() ? "" : ": ",
+           argument.type.empty() ? "?" : Short(argument.type));
   }
   if (arguments.size() > kMaxArguments) {
-    absl::StrAppend(&out, ", and ", arguments.size() - kMaxArguments, " more");
+    Append(out, ", and ", arguments.size() - kMaxArguments, " more");
   }
   return out;
 }
 
 std::string RenderCall(const GraphActivation& graph) {
   const std::string name = Short(graph.name.empty() ? graph.label : graph.name);
-  if (!graph.signature.empty()) return absl::StrCat(name, ": ", Short(graph.signature));
-  return absl::StrCat(name, "(", RenderArguments(graph.arguments), ")");
+  if (!graph.signature.empty()) return Cat(name, ": ", Short(graph.signature));
+  return Cat(name, "(", RenderArguments(graph.arguments), ")");
 }
 
 std::string RenderNode(const NodeSnapshot& node) {
   if (node.op.empty() && node.operands.empty()) return Short(node.name);
-  return absl::StrCat(Short(node.name), node.name.empty() || node.op.empty() ? "" : " = ",
-                      Short(node.op), "(", RenderArguments(node.operands), ")");
+  return Cat(Short(node.name), node.name.empty() || node.op.empty() ? "" : " = ", Short(node.op),
+             "(", RenderArguments(node.operands), ")");
 }
 
-std::vector<std::string> RenderGraphStack(std::span<const GraphActivation> graphs) {
+std::vector<std::string> RenderGraphStack(absl::Span<const GraphActivation> graphs) {
   std::vector<std::string> lines;
   for (size_t i = 0; i < graphs.size(); ++i) {
     const GraphActivation& graph = graphs[i];
@@ -76,14 +75,14 @@ std::vector<std::string> RenderGraphStack(std::span<const GraphActivation> graph
   return lines;
 }
 
-std::vector<std::string> RenderCallStack(std::span<const StackFrame> frames, bool fold_libraries,
+std::vector<std::string> RenderCallStack(absl::Span<const StackFrame> frames, bool fold_libraries,
                                          std::string_view fold_hint) {
   // With no frame of the user's own, the library's frames are all that there is to show.
   fold_libraries &= std::ranges::any_of(frames, [](const StackFrame& frame) {
     return frame.source.known() && !frame.source.library;
   });
   const auto folded = [&](size_t i) { return fold_libraries && frames[i].source.library; };
-  const auto width = [&](size_t i) { return DisplayWidth(absl::StrCat(i, Where(frames[i]))); };
+  const auto width = [&](size_t i) { return DisplayWidth(Cat(i, Where(frames[i]))); };
   size_t column = 0;
   for (size_t i = 0; i < frames.size(); ++i) {
     if (!folded(i) && width(i) <= kMaxAlignedCells) column = std::max(column, width(i));
@@ -94,14 +93,14 @@ std::vector<std::string> RenderCallStack(std::span<const StackFrame> frames, boo
     if (folded(i)) {
       const size_t first = i;
       while (i + 1 < frames.size() && folded(i + 1)) ++i;
-      lines.push_back(absl::StrCat("... ", Counted(i + 1 - first, "library frame"),
-                                   fold_hint.empty() ? "" : " ", fold_hint));
+      lines.push_back(Cat("... ", Counted(i + 1 - first, "library frame"),
+                          fold_hint.empty() ? "" : " ", fold_hint));
       fold_hint = "";
       continue;
     }
     std::string text = Where(frames[i]);
     if (const std::string code = RenderCode(frames[i].source); !code.empty()) {
-      absl::StrAppend(&text, std::string(column - std::min(column, width(i)) + 3, ' '), code);
+      Append(text, std::string(column - std::min(column, width(i)) + 3, ' '), code);
     }
     AddNumbered(i, frames[i].elision, text, lines);
   }
@@ -111,13 +110,13 @@ std::vector<std::string> RenderCallStack(std::span<const StackFrame> frames, boo
 std::string RenderStacks(const Snapshot& snapshot) {
   std::string out;
   const auto section = [&](std::string_view title, const std::vector<std::string>& lines) {
-    if (!lines.empty()) absl::StrAppend(&out, title, "\n");
-    for (const std::string& line : lines) absl::StrAppend(&out, "  ", line, "\n");
+    if (!lines.empty()) Append(out, title, "\n");
+    for (const std::string& line : lines) Append(out, "  ", line, "\n");
   };
   section("graph stack, outermost first:", RenderGraphStack(snapshot.graphs));
   section("call stack, outermost first:", RenderCallStack(snapshot.frames));
   if (const std::string node = snapshot.node ? RenderNode(*snapshot.node) : ""; !node.empty()) {
-    absl::StrAppend(&out, "evaluating ", node, "\n");
+    Append(out, "evaluating ", node, "\n");
   }
   return out;
 }

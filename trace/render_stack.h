@@ -3,17 +3,17 @@
 #ifndef IRTRACE_TRACE_RENDER_STACK_H_
 #define IRTRACE_TRACE_RENDER_STACK_H_
 
-#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "absl/types/span.h"
 #include "irtrace/trace/snapshot.h"
 
 namespace irtrace {
 
 // "x: f32[2], y: ?". A long list is cut, with a count of the rest.
-std::string RenderArguments(std::span<const Argument> arguments);
+std::string RenderArguments(absl::Span<const Argument> arguments);
 
 // "block(x: f32[2])", or the name and the signature if only that is known.
 std::string RenderCall(const GraphActivation& graph);
@@ -22,11 +22,11 @@ std::string RenderCall(const GraphActivation& graph);
 std::string RenderNode(const NodeSnapshot& node);
 
 // One line for each graph: "#0 main(x: f32[2]) at model.py:3".
-std::vector<std::string> RenderGraphStack(std::span<const GraphActivation> graphs);
+std::vector<std::string> RenderGraphStack(absl::Span<const GraphActivation> graphs);
 
 // One line for each frame: "#1 model.py:14 in forward   y = f(x)". With `fold_libraries`, a run of
 // library frames becomes one line with a count, followed by `fold_hint`.
-std::vector<std::string> RenderCallStack(std::span<const StackFrame> frames,
+std::vector<std::string> RenderCallStack(absl::Span<const StackFrame> frames,
                                          bool fold_libraries = false,
                                          std::string_view fold_hint = "");
 

@@ -242,6 +242,14 @@ class SnapshotBuilder {
 
 }  // namespace
 
+bool Argument::operator==(const Argument&) const = default;
+bool Elision::operator==(const Elision&) const = default;
+bool StackFrame::operator==(const StackFrame&) const = default;
+bool ListedLine::operator==(const ListedLine&) const = default;
+bool GraphActivation::operator==(const GraphActivation&) const = default;
+bool NodeSnapshot::operator==(const NodeSnapshot&) const = default;
+bool Snapshot::operator==(const Snapshot&) const = default;
+
 std::vector<StackFrame> ResolveStack(const TraceManager& traces, const CallStack& stack,
                                      size_t max_frames) {
   const auto outermost_first = [&](size_t i) -> const CallFrame& {

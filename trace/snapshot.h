@@ -14,16 +14,17 @@
 #include <vector>
 
 #include "irtrace/trace/debug_info.h"
+#include "irtrace/trace/equality.h"
 #include "irtrace/trace/source_frame.h"
 
 namespace irtrace {
 
 // Either part may be empty.
 struct Argument {
-  std::string name;
-  std::string type;
+  std::string name{};
+  std::string type{};
 
-  friend bool operator==(const Argument&, const Argument&) = default;
+  IRTRACE_EQUALITY(Argument);
 };
 
 // What was left out of a stack next to one of its frames.
@@ -34,74 +35,74 @@ struct Elision {
   // Frames left out just before this one.
   size_t omitted_before = 0;
 
-  friend bool operator==(const Elision&, const Elision&) = default;
+  IRTRACE_EQUALITY(Elision);
 };
 
 // One frame of the call stack that a reader sees. Its number is its index.
 struct StackFrame {
-  SourceFrame source;
+  SourceFrame source{};
   // The graph that the frame lies in, as an index into Snapshot::graphs.
-  std::optional<size_t> graph;
+  std::optional<size_t> graph{};
   // The node, for a frame that is not just one of the calls that a node was inlined through.
-  std::string node;
-  std::string op;
-  std::string label;
-  Elision elision;
+  std::string node{};
+  std::string op{};
+  std::string label{};
+  Elision elision{};
 
-  friend bool operator==(const StackFrame&, const StackFrame&) = default;
+  IRTRACE_EQUALITY(StackFrame);
 };
 
 struct ListedLine {
-  std::string text;
+  std::string text{};
   // For a line that shows a node: where it came from, with its whole module path.
-  SourceFrame source;
+  SourceFrame source{};
   // The number of the frame that was evaluating this node.
-  std::optional<size_t> frame;
+  std::optional<size_t> frame{};
   // It is the innermost node.
   bool failed = false;
 
-  friend bool operator==(const ListedLine&, const ListedLine&) = default;
+  IRTRACE_EQUALITY(ListedLine);
 };
 
 struct GraphActivation {
-  std::string name;
-  std::string label;
-  std::vector<Argument> arguments;
-  std::string signature;
-  SourceFrame source;
-  Elision elision;
+  std::string name{};
+  std::string label{};
+  std::vector<Argument> arguments{};
+  std::string signature{};
+  SourceFrame source{};
+  Elision elision{};
 
   // The host's listing, if one was asked for.
-  std::string comment;
-  std::vector<ListedLine> lines;
+  std::string comment{};
+  std::vector<ListedLine> lines{};
   size_t omitted_nodes = 0;
 
-  friend bool operator==(const GraphActivation&, const GraphActivation&) = default;
+  IRTRACE_EQUALITY(GraphActivation);
 };
 
 struct NodeSnapshot {
-  std::string name;
-  std::string op;
-  std::vector<Argument> operands;
+  std::string name{};
+  std::string op{};
+  std::vector<Argument> operands{};
   // If the node was fused: the first of its origins, and the count of all.
-  std::vector<SourceFrame> origins;
+  std::vector<SourceFrame> origins{};
   size_t origin_count = 0;
 
-  friend bool operator==(const NodeSnapshot&, const NodeSnapshot&) = default;
+  IRTRACE_EQUALITY(NodeSnapshot);
 };
 
 struct Snapshot {
   // The node stack with the calls that each node was inlined through, outermost first. Adjacent
   // frames at one place are merged.
-  std::vector<StackFrame> frames;
+  std::vector<StackFrame> frames{};
   // The graph stack, outermost first.
-  std::vector<GraphActivation> graphs;
+  std::vector<GraphActivation> graphs{};
   // The innermost frame, if it is a node's.
-  std::optional<NodeSnapshot> node;
+  std::optional<NodeSnapshot> node{};
   // Eval frames that folding left out.
   size_t omitted_frames = 0;
 
-  friend bool operator==(const Snapshot&, const Snapshot&) = default;
+  IRTRACE_EQUALITY(Snapshot);
 };
 
 struct SnapshotOptions {

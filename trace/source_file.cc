@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <utility>
 
-#include "absl/strings/strip.h"
 #include "irtrace/trace/internal/saved_text.h"
+#include "irtrace/trace/strings.h"
 
 namespace irtrace {
 
@@ -47,7 +47,7 @@ std::optional<std::string_view> SourceFile::Lines(uint32_t first, uint32_t last)
   last = std::max(first, last);
   const size_t begin = line_starts_[first - 1];
   const size_t end = last < line_starts_.size() ? line_starts_[last] - 1 : text_->size();
-  return absl::StripSuffix(text_->substr(begin, end - begin), "\r");
+  return WithoutSuffix(text_->substr(begin, end - begin), "\r");
 }
 
 void SourceFile::RecordLine(uint32_t line, std::string_view text) {

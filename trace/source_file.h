@@ -19,8 +19,8 @@ class SourceFile;
 
 struct LoadedSource {
   // Where the file was found, which is what messages show.
-  std::string path;
-  std::string text;
+  std::string path{};
+  std::string text{};
 };
 
 // Finds the text of a file that was added by its path alone. It runs at most once for each file,

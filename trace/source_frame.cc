@@ -4,9 +4,8 @@
 #include <optional>
 #include <string_view>
 
-#include "absl/strings/ascii.h"
-#include "absl/strings/strip.h"
 #include "irtrace/trace/provenance.h"
+#include "irtrace/trace/strings.h"
 #include "irtrace/trace/text.h"
 
 namespace irtrace {
@@ -14,7 +13,7 @@ namespace {
 
 Excerpt Window(std::string_view lines, uint32_t column, TextSource source) {
   if (lines.size() <= Excerpt::kMaxBytes) return {std::string(lines), source};
-  const std::string_view line = absl::StripSuffix(lines.substr(0, lines.find('\n')), "\r");
+  const std::string_view line = WithoutSuffix(lines.substr(0, lines.find('\n')), "\r");
   constexpr size_t kLead = Excerpt::kMaxBytes / 4;
   const size_t wanted = std::min<size_t>(column, line.size());
   const size_t begin = CharacterStart(line, wanted > kLead ? wanted - kLead : 0);
@@ -30,8 +29,7 @@ Excerpt ExcerptOf(const SourceFile& file, const Location& at) {
   if (!file.text()) return recorded ? Window(*recorded, 0, TextSource::kRecorded) : Excerpt();
 
   const std::optional<std::string_view> line = file.Lines(first, first);
-  if (!line ||
-      (recorded && absl::StripAsciiWhitespace(*line) != absl::StripAsciiWhitespace(*recorded))) {
+  if (!line || (recorded && Trim(*line) != Trim(*recorded))) {
     return Window(recorded.value_or(""), 0, TextSource::kChanged);
   }
   const uint32_t last = first + std::min(at.end().line - first, Excerpt::kMaxLines - 1);
@@ -56,7 +54,11 @@ void AppendModules(const CallFrame& frame, std::vector<ModuleName>& modules) {
 
 }  // namespace
 
-std::string ModulePath(std::span<const ModuleName> modules) {
+bool ModuleName::operator==(const ModuleName&) const = default;
+bool Excerpt::operator==(const Excerpt&) const = default;
+bool SourceFrame::operator==(const SourceFrame&) const = default;
+
+std::string ModulePath(absl::Span<const ModuleName> modules) {
   std::string path;
   for (const ModuleName& module : modules) AppendInstance(path, module.instance);
   return path;

@@ -5,11 +5,12 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <span>
 #include <string>
 #include <vector>
 
+#include "absl/types/span.h"
 #include "irtrace/trace/debug_info.h"
+#include "irtrace/trace/equality.h"
 #include "irtrace/trace/location.h"
 
 namespace irtrace {
@@ -19,14 +20,14 @@ struct CallFrame;
 struct CallStack;
 
 struct ModuleName {
-  std::string instance;
-  std::string type;
+  std::string instance{};
+  std::string type{};
 
-  friend bool operator==(const ModuleName&, const ModuleName&) = default;
+  IRTRACE_EQUALITY(ModuleName);
 };
 
 // The instance names joined with dots.
-std::string ModulePath(std::span<const ModuleName> modules);
+std::string ModulePath(absl::Span<const ModuleName> modules);
 
 enum class TextSource : uint8_t {
   kNone,
@@ -45,7 +46,7 @@ struct Excerpt {
   static constexpr size_t kMaxBytes = 2048;
 
   // With the file's own line endings between the lines, and none after the last.
-  std::string text;
+  std::string text{};
   TextSource source = TextSource::kNone;
   // What lies before the window on the first line.
   uint32_t skipped_bytes = 0;
@@ -53,25 +54,25 @@ struct Excerpt {
   // The last line goes on after the window.
   bool cut = false;
 
-  friend bool operator==(const Excerpt&, const Excerpt&) = default;
+  IRTRACE_EQUALITY(Excerpt);
 };
 
 struct SourceFrame {
   // Empty if the place is unknown.
-  std::string file;
-  LineColumn begin;
-  LineColumn end;
-  std::string function;
+  std::string file{};
+  LineColumn begin{};
+  LineColumn end{};
+  std::string function{};
   // The modules entered since the next outer frame, outermost first.
-  std::vector<ModuleName> modules;
+  std::vector<ModuleName> modules{};
   bool library = false;
-  Excerpt excerpt;
+  Excerpt excerpt{};
 
   bool known() const { return !file.empty(); }
   bool SamePlace(const SourceFrame& other) const {
     return begin == other.begin && end == other.end && file == other.file;
   }
-  friend bool operator==(const SourceFrame&, const SourceFrame&) = default;
+  IRTRACE_EQUALITY(SourceFrame);
 };
 
 SourceFrame Resolve(const TraceManager& traces, const Location& at);

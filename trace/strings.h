@@ -2,7 +2,7 @@
 // Debian's, have a string_view of their own, and neither converts to the other.
 //
 //   Append(out, "line ", number, " of ", path);
-//   std::string_view code = StdView(absl::StripAsciiWhitespace(AbslView(line)));
+//   const bool same = absl::EqualsIgnoreCase(AbslView(a), AbslView(b));
 
 #ifndef IRTRACE_TRACE_STRINGS_H_
 #define IRTRACE_TRACE_STRINGS_H_
@@ -13,11 +13,19 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/string_view.h"
+#include "absl/strings/strip.h"
 
 namespace irtrace {
 
 constexpr absl::string_view AbslView(std::string_view text) { return {text.data(), text.size()}; }
 constexpr std::string_view StdView(absl::string_view text) { return {text.data(), text.size()}; }
+
+inline std::string_view WithoutPrefix(std::string_view text, std::string_view prefix) {
+  return StdView(absl::StripPrefix(AbslView(text), AbslView(prefix)));
+}
+inline std::string_view WithoutSuffix(std::string_view text, std::string_view suffix) {
+  return StdView(absl::StripSuffix(AbslView(text), AbslView(suffix)));
+}
 
 namespace internal {
 

@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <cstdint>
 
-#include "absl/strings/str_cat.h"
+#include "absl/strings/ascii.h"
+#include "absl/strings/str_split.h"
+#include "irtrace/trace/strings.h"
 #include "utf8proc.h"
 
 namespace irtrace {
@@ -24,7 +26,7 @@ utf8proc_ssize_t Decode(std::string_view bytes, int32_t& code) {
 // count columns that way, so we must too.
 size_t InvalidLength(std::string_view bytes) {
   for (size_t length = std::min<size_t>(bytes.size(), 3); length > 1; --length) {
-    std::string completed = absl::StrCat(bytes.substr(0, length), "\x80\x80");
+    std::string completed = Cat(bytes.substr(0, length), "\x80\x80");
     int32_t code = 0;
     if (Decode(completed, code) > static_cast<utf8proc_ssize_t>(length)) return length;
   }
@@ -65,11 +67,11 @@ std::string Spelling(int32_t code) {
   if (code == '\t') return " ";
   if (code == '\n') return "\\n";
   if (code < 0x20 || (code >= 0x7F && code <= 0x9F)) {
-    return absl::StrCat("\\x", absl::Hex(code, absl::kZeroPad2));
+    return Cat("\\x", absl::Hex(code, absl::kZeroPad2));
   }
   const bool breaks_or_reorders =
       (code >= 0x2028 && code <= 0x202E) || (code >= 0x2066 && code <= 0x2069);
-  return breaks_or_reorders ? absl::StrCat("\\u", absl::Hex(code)) : "";
+  return breaks_or_reorders ? Cat("\\u", absl::Hex(code)) : "";
 }
 
 }  // namespace
@@ -120,11 +122,36 @@ size_t CharacterStart(std::string_view bytes, size_t offset) {
 
 std::string Abbreviated(std::string_view bytes, size_t limit) {
   if (bytes.size() <= limit) return std::string(bytes);
-  return absl::StrCat(bytes.substr(0, CharacterStart(bytes, limit)), "...");
+  return Cat(bytes.substr(0, CharacterStart(bytes, limit)), "...");
+}
+
+std::string_view TrimStart(std::string_view text) {
+  return StdView(absl::StripLeadingAsciiWhitespace(AbslView(text)));
+}
+
+std::string_view TrimEnd(std::string_view text) {
+  return StdView(absl::StripTrailingAsciiWhitespace(AbslView(text)));
+}
+
+std::string_view Trim(std::string_view text) { return TrimStart(TrimEnd(text)); }
+
+std::vector<std::string_view> Split(std::string_view text, char separator) {
+  std::vector<std::string_view> pieces;
+  for (const absl::string_view piece :
+       absl::StrSplit(AbslView(text.empty() ? "" : text), separator)) {
+    pieces.push_back(StdView(piece));
+  }
+  return pieces;
+}
+
+std::vector<std::string_view> SplitLines(std::string_view text) {
+  std::vector<std::string_view> lines = Split(text, '\n');
+  for (std::string_view& line : lines) line = WithoutSuffix(line, "\r");
+  return lines;
 }
 
 std::string Counted(size_t count, std::string_view noun) {
-  return absl::StrCat(count, " ", noun, count == 1 ? "" : "s");
+  return Cat(count, " ", noun, count == 1 ? "" : "s");
 }
 
 }  // namespace irtrace

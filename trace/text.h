@@ -6,6 +6,7 @@
 #include <cstddef>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace irtrace {
 
@@ -27,6 +28,17 @@ size_t CharacterStart(std::string_view bytes, size_t offset);
 
 // `bytes`, cut to about `limit` bytes with "..." if it is longer.
 std::string Abbreviated(std::string_view bytes, size_t limit);
+
+// Without the ASCII white space at the start, the end or both.
+std::string_view TrimStart(std::string_view text);
+std::string_view TrimEnd(std::string_view text);
+std::string_view Trim(std::string_view text);
+
+// The pieces between separators, of which there is at least one.
+std::vector<std::string_view> Split(std::string_view text, char separator);
+
+// The same for lines, which lose a CR at their end.
+std::vector<std::string_view> SplitLines(std::string_view text);
 
 // "1 node", "2 nodes".
 std::string Counted(size_t count, std::string_view noun);

@@ -10,9 +10,10 @@
 #ifndef IRTRACE_TRACE_TRACE_GUARD_H_
 #define IRTRACE_TRACE_TRACE_GUARD_H_
 
-#include <span>
 #include <string_view>
 
+#include "absl/base/optimization.h"
+#include "absl/types/span.h"
 #include "irtrace/trace/debug_info.h"
 #include "irtrace/trace/internal/relations.h"
 #include "irtrace/trace/internal/thread_state.h"
@@ -27,16 +28,16 @@ namespace irtrace {
 struct CallSite {
   // The call node. It replaces the caller of an enclosing guard, so a nested call must have been
   // stamped within that guard.
-  DebugInfo caller;
+  DebugInfo caller{};
   // The callee, for nodes that do not name their own function.
-  std::string_view function;
+  std::string_view function{};
   // The module that the callee was called on.
-  ModuleScope module;
+  ModuleScope module{};
 };
 
 // Nodes that are being merged into one.
 struct Fusion {
-  std::span<const DebugInfo> parents;
+  absl::Span<const DebugInfo> parents{};
 };
 
 class TraceGuard {
@@ -77,7 +78,7 @@ class TraceGuard {
 
   ~TraceGuard() {
     state_.guards = saved_;
-    if (outer_writer_ != nullptr) [[unlikely]] {
+    if (ABSL_PREDICT_FALSE(outer_writer_ != nullptr)) {
       Deactivate(state_, outer_manager_, outer_writer_);
     }
   }
@@ -91,7 +92,7 @@ class TraceGuard {
   void Locate(const Location& at) {
     if (!at.known()) return;
     internal::GuardState& guards = state_.guards;
-    if (guards.located_head == 0) [[unlikely]] {
+    if (ABSL_PREDICT_FALSE(guards.located_head == 0)) {
       StampBase(state_);
     }
     const internal::Record next =
@@ -141,7 +142,7 @@ inline DebugInfo Derive(const TraceKind& kind, DebugInfo parent) {
 }
 DebugInfo Derive(const TraceKind&& kind, DebugInfo parent) = delete;
 
-inline DebugInfo Fuse(std::span<const DebugInfo> parents) {
+inline DebugInfo Fuse(absl::Span<const DebugInfo> parents) {
   internal::ThreadState& state = internal::State();
   return DebugInfo::FromBits(state.writer->Append(internal::FusedRecord(state, parents)));
 }
@@ -157,10 +158,10 @@ inline DebugInfo CalledFrom(DebugInfo callee, DebugInfo caller) {
   const internal::ChunkTable table = writer.table();
   const internal::Record* inner = table.FindNode(callee);
   const uint32_t flags = inner == nullptr ? 0 : inner->flags();
-  if (inner == nullptr) [[unlikely]] {
+  if (ABSL_PREDICT_FALSE(inner == nullptr)) {
     callee = {};
   }
-  if (table.FindNode(caller) == nullptr) [[unlikely]] {
+  if (ABSL_PREDICT_FALSE(table.FindNode(caller) == nullptr)) {
     return callee;
   }
   return DebugInfo::FromBits(writer.Append(

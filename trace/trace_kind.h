@@ -13,9 +13,9 @@
 namespace irtrace {
 
 struct TraceKind {
-  std::string_view name;
+  std::string_view name{};
   // Stands for the kind in short labels. A kind without one is left out of all labels.
-  std::string_view symbol;
+  std::string_view symbol{};
   // The derived node is still the same node, as after a copy.
   bool keeps_identity = false;
   // The parent is the forward node of a gradient.
@@ -26,23 +26,31 @@ struct TraceKind {
   friend constexpr bool operator==(const TraceKind& a, const TraceKind& b) {
     return a.name == b.name;
   }
+  friend constexpr bool operator!=(const TraceKind& a, const TraceKind& b) { return !(a == b); }
 };
 
-inline constexpr TraceKind kCopy{.name = "copy", .keeps_identity = true};
-inline constexpr TraceKind kResolve{.name = "resolve", .symbol = "⇒"};
-inline constexpr TraceKind kPhi{.name = "phi", .symbol = "φ"};
-inline constexpr TraceKind kIfTrue{.name = "if_true", .symbol = "⊤"};
-inline constexpr TraceKind kIfFalse{.name = "if_false", .symbol = "⊥"};
-inline constexpr TraceKind kIfAfter{.name = "if_after", .symbol = "⋎"};
-inline constexpr TraceKind kLoopHeader{.name = "loop_header", .symbol = "⟳"};
-inline constexpr TraceKind kLoopBody{.name = "loop_body", .symbol = "∘"};
-inline constexpr TraceKind kLoopAfter{.name = "loop_after", .symbol = "⇥"};
-inline constexpr TraceKind kSpecialize{.name = "specialize", .symbol = "σ"};
-inline constexpr TraceKind kInline{.name = "inline", .symbol = "ι"};
-inline constexpr TraceKind kOptimize{.name = "optimize", .symbol = "ω"};
-inline constexpr TraceKind kForwardGradient{.name = "fprop", .symbol = "∂", .gradient = true};
-inline constexpr TraceKind kBackwardGradient{.name = "bprop", .symbol = "∇", .gradient = true};
-inline constexpr TraceKind kGenerated{.name = "generated", .symbol = "γ", .is_origin = true};
+namespace internal {
+constexpr TraceKind With(bool TraceKind::* flag, TraceKind kind) {
+  kind.*flag = true;
+  return kind;
+}
+}  // namespace internal
+
+inline constexpr TraceKind kCopy = internal::With(&TraceKind::keeps_identity, {"copy"});
+inline constexpr TraceKind kResolve{"resolve", "⇒"};
+inline constexpr TraceKind kPhi{"phi", "φ"};
+inline constexpr TraceKind kIfTrue{"if_true", "⊤"};
+inline constexpr TraceKind kIfFalse{"if_false", "⊥"};
+inline constexpr TraceKind kIfAfter{"if_after", "⋎"};
+inline constexpr TraceKind kLoopHeader{"loop_header", "⟳"};
+inline constexpr TraceKind kLoopBody{"loop_body", "∘"};
+inline constexpr TraceKind kLoopAfter{"loop_after", "⇥"};
+inline constexpr TraceKind kSpecialize{"specialize", "σ"};
+inline constexpr TraceKind kInline{"inline", "ι"};
+inline constexpr TraceKind kOptimize{"optimize", "ω"};
+inline constexpr TraceKind kForwardGradient = internal::With(&TraceKind::gradient, {"fprop", "∂"});
+inline constexpr TraceKind kBackwardGradient = internal::With(&TraceKind::gradient, {"bprop", "∇"});
+inline constexpr TraceKind kGenerated = internal::With(&TraceKind::is_origin, {"generated", "γ"});
 
 }  // namespace irtrace
 

@@ -10,12 +10,12 @@
 
 #include "absl/status/statusor.h"
 #include "absl/strings/ascii.h"
-#include "absl/strings/str_cat.h"
 #include "irtrace/diag/html/render_html.h"
 #include "irtrace/diag/render_listing.h"
 #include "irtrace/diag/sarif/sarif_sink.h"
 #include "irtrace/diag/store/store.h"
 #include "irtrace/trace/files.h"
+#include "irtrace/trace/strings.h"
 #include "irtrace/trace/text.h"
 
 namespace irtrace::internal {
@@ -43,7 +43,7 @@ absl::StatusOr<std::string> MakeUniqueFolder(std::string stem) {
 absl::StatusOr<std::string> PrivateTemporaryFolder() {
   const std::string parent = Environment("TMPDIR");
   const std::string folder =
-      fs::path(parent.empty() ? "/tmp" : parent) / absl::StrCat("irtrace-", geteuid());
+      fs::path(parent.empty() ? "/tmp" : parent) / Cat("irtrace-", geteuid());
   if (mkdir(folder.c_str(), 0700) != 0 && errno != EEXIST) return FileError("make", folder);
   struct stat info{};
   const bool ours = lstat(folder.c_str(), &info) == 0 && S_ISDIR(info.st_mode) &&
@@ -62,10 +62,10 @@ absl::StatusOr<std::string> BaseFolder(const DumpOptions& options) {
 absl::StatusOr<std::string> MakeDumpFolder(const DumpOptions& options, const std::string& name) {
   const absl::StatusOr<std::string> base = BaseFolder(options);
   if (!base.ok()) return base.status();
-  const fs::path rank = fs::path(*base) / absl::StrCat("rank_", ProcessRank());
+  const fs::path rank = fs::path(*base) / Cat("rank_", ProcessRank());
   std::error_code error;
   fs::create_directories(rank, error);
-  if (error) return absl::ErrnoToStatus(error.value(), absl::StrCat("cannot make ", rank.string()));
+  if (error) return absl::ErrnoToStatus(error.value(), Cat("cannot make ", rank.string()));
 
   std::string stem = name.empty() ? "dump" : name.substr(0, kMaxNameBytes);
   for (char& c : stem) {
@@ -81,8 +81,8 @@ absl::StatusOr<std::string> MakeFolderWithinCap(const DumpOptions& options,
   static constinit size_t made = 0;
   const std::lock_guard lock(mutex);
   if (made >= options.max_per_process) {
-    return absl::ResourceExhaustedError(absl::StrCat("this process has reached its limit of ",
-                                                     Counted(options.max_per_process, "dump")));
+    return absl::ResourceExhaustedError(
+        Cat("this process has reached its limit of ", Counted(options.max_per_process, "dump")));
   }
   absl::StatusOr<std::string> folder = MakeDumpFolder(options, name);
   if (folder.ok()) ++made;
@@ -97,7 +97,7 @@ std::string WriteDumpFiles(const Run& run, const DumpOptions& options, const std
                            std::string& folder) {
   if (folder.empty()) {
     const absl::StatusOr<std::string> made = MakeFolderWithinCap(options, name);
-    if (!made.ok()) return absl::StrCat("no dump was written: ", made.status().message());
+    if (!made.ok()) return Cat("no dump was written: ", made.status().message());
     folder = *made;
   }
   const std::string stem = folder + "/analyze_fail";
@@ -107,8 +107,8 @@ std::string WriteDumpFiles(const Run& run, const DumpOptions& options, const std
   SarifSink sarif(stem + ".sarif", FileAccess::kOwnerOnly);
   sarif.Write(run, "");
   status.Update(sarif.Close());
-  return status.ok() ? absl::StrCat("full report: ", stem, ".ir")
-                     : absl::StrCat("the dump is incomplete: ", status.message());
+  return status.ok() ? Cat("full report: ", stem, ".ir")
+                     : Cat("the dump is incomplete: ", status.message());
 }
 
 }  // namespace irtrace::internal

@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "irtrace/diag/render_text.h"
+#include "irtrace/trace/strings.h"
 
 namespace irtrace::testing {
 
@@ -26,9 +26,9 @@ std::string ReportsMatcher::describe() const {
   if (expected_.empty()) return allow_others_ ? "reported anything" : "reported nothing";
   const std::string list =
       absl::StrJoin(expected_, ", ", [](std::string* out, const Expected& each) {
-        absl::StrAppend(out, LevelName(each.level), " ", each.id);
+        Append(*out, LevelName(each.level), " ", each.id);
       });
-  return absl::StrCat("reported ", list, allow_others_ ? "" : " and nothing else");
+  return Cat("reported ", list, allow_others_ ? "" : " and nothing else");
 }
 
 }  // namespace irtrace::testing
@@ -38,7 +38,7 @@ std::string Catch::StringMaker<irtrace::DiagnosticContext>::convert(
   const irtrace::Run run = context.run();
   std::string text = run.reports.empty() ? "a context with no reports" : "a context with\n";
   for (const auto& report : run.reports) {
-    absl::StrAppend(&text, "  ", irtrace::RenderHeadline(*report), "\n");
+    irtrace::Append(text, "  ", irtrace::RenderHeadline(*report), "\n");
   }
   return text;
 }

@@ -3,9 +3,9 @@
 #ifndef IRTRACE_TRACE_INTERNAL_RECORD_H_
 #define IRTRACE_TRACE_INTERNAL_RECORD_H_
 
-#include <bit>
 #include <cstdint>
 
+#include "absl/base/casts.h"
 #include "irtrace/trace/location.h"
 
 namespace irtrace::internal {
@@ -54,12 +54,12 @@ struct Record {
 
   template <typename T>
   const T* pointer() const {
-    return std::bit_cast<const T*>(wide);
+    return absl::bit_cast<const T*>(static_cast<uintptr_t>(wide));
   }
 };
 static_assert(sizeof(Record) == 16);
 
-inline uint64_t Wide(const void* pointer) { return std::bit_cast<uint64_t>(pointer); }
+inline uint64_t Wide(const void* pointer) { return reinterpret_cast<uintptr_t>(pointer); }
 
 // A packed location has the file and the number of further lines in `value`, and the line and both
 // columns in `wide`. One that does not fit has kUnpacked there and points at a Location.

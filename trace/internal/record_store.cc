@@ -1,54 +1,33 @@
 #include "irtrace/trace/internal/record_store.h"
 
-#include <sys/mman.h>
-
 #include <algorithm>
 #include <cstring>
 #include <deque>
 #include <memory_resource>
 #include <mutex>
 #include <new>
-#include <span>
 #include <utility>
 #include <vector>
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/container/flat_hash_set.h"
+#include "absl/types/span.h"
+#include "irtrace/trace/internal/platform.h"
 
 namespace irtrace::internal {
 namespace {
 
 constexpr size_t kChunkBytes = kChunkRecords * sizeof(Record);
-constexpr size_t kHugePageBytes = size_t{2} << 20;
-
-// Zeroed memory, which is what makes an unwritten record recognisable. Null if there is none.
-std::byte* MapZeroed(size_t bytes, int flags) {
-  void* memory =
-      mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | flags, -1, 0);
-  return memory == MAP_FAILED ? nullptr : static_cast<std::byte*>(memory);
-}
-
-// Page faults cost more than stamping does, so a slab takes them all at once, or as one huge page.
-std::byte* MapSlab(size_t bytes) {
-  if (bytes < kHugePageBytes) return MapZeroed(bytes, MAP_POPULATE);
-  std::byte* mapping = MapZeroed(bytes + kHugePageBytes, 0);
-  if (mapping == nullptr) return nullptr;
-  const size_t lead = -reinterpret_cast<uintptr_t>(mapping) % kHugePageBytes;
-  if (lead != 0) munmap(mapping, lead);
-  munmap(mapping + lead + bytes, kHugePageBytes - lead);
-  madvise(mapping + lead, bytes, MADV_HUGEPAGE);
-  return mapping + lead;
-}
 
 }  // namespace
 
 struct Writer::Memory {
   ~Memory() {
-    for (const std::span<std::byte> slab : slabs) munmap(slab.data(), slab.size());
+    for (const absl::Span<std::byte> slab : slabs) Unmap(slab.data(), slab.size());
   }
 
-  std::vector<std::span<std::byte>> slabs;
-  std::span<std::byte> spare;
+  std::vector<absl::Span<std::byte>> slabs;
+  absl::Span<std::byte> spare;
   size_t mapped = 0;
   std::pmr::monotonic_buffer_resource arena;
   absl::flat_hash_set<std::string_view> strings;
@@ -82,8 +61,8 @@ bool Writer::NextChunk() {
   if (index >= table_.count) return false;
 
   auto* chunk = reinterpret_cast<Record*>(memory.spare.data());
-  memory.spare = memory.spare.subspan(kChunkBytes);
-  std::atomic_ref(table_.chunks[index]).store(chunk, std::memory_order_release);
+  memory.spare.remove_prefix(kChunkBytes);
+  __atomic_store_n(&table_.chunks[index], chunk, __ATOMIC_RELEASE);
   const uint32_t reserved = index == 0 ? 1 : 0;  // Handle 0 is the unknown one.
   cursor_ = chunk + reserved;
   limit_ = chunk + kChunkRecords;
@@ -125,13 +104,13 @@ Record Writer::Unpacked(uint32_t head, uint32_t flags, Location at) {
 RecordStore::RecordStore(size_t max_records) : pool_(std::make_unique<Pool>()) {
   const size_t count =
       (std::min<size_t>(max_records, kHandleMask) + kChunkRecords - 1) >> kChunkBits;
-  if (std::byte* memory = MapZeroed(count * sizeof(void*), 0)) {
+  if (std::byte* memory = MapZeroed(count * sizeof(void*))) {
     table_ = {reinterpret_cast<Record**>(memory), count};
   }
 }
 
 RecordStore::~RecordStore() {
-  if (table_.count != 0) munmap(static_cast<void*>(table_.chunks), table_.count * sizeof(void*));
+  if (table_.count != 0) Unmap(static_cast<void*>(table_.chunks), table_.count * sizeof(void*));
 }
 
 Writer* RecordStore::AcquireWriter() {

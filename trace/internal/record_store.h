@@ -10,6 +10,7 @@
 #include <memory>
 #include <string_view>
 
+#include "absl/base/optimization.h"
 #include "irtrace/trace/debug_info.h"
 #include "irtrace/trace/internal/record.h"
 #include "irtrace/trace/names.h"
@@ -25,19 +26,19 @@ class RecordStore;
 struct ChunkTable {
   // Where the record is or will be, or null.
   Record* Slot(uint32_t handle) const {
-    if (handle >> kChunkBits >= count) [[unlikely]] {
+    if (ABSL_PREDICT_FALSE(handle >> kChunkBits >= count)) {
       return nullptr;
     }
-    Record* chunk = std::atomic_ref(chunks[handle >> kChunkBits]).load(std::memory_order_acquire);
+    Record* chunk = __atomic_load_n(&chunks[handle >> kChunkBits], __ATOMIC_ACQUIRE);
     return chunk == nullptr ? nullptr : chunk + handle % kChunkRecords;
   }
 
   // The rest of a record may be read once its head is seen to be written.
   static Record HeadOf(Record* slot) {
-    if (slot == nullptr) [[unlikely]] {
+    if (ABSL_PREDICT_FALSE(slot == nullptr)) {
       return {};
     }
-    return {std::atomic_ref(slot->head).load(std::memory_order_acquire)};
+    return {__atomic_load_n(&slot->head, __ATOMIC_ACQUIRE)};
   }
 
   // Null unless the handle is a node's.
@@ -59,14 +60,14 @@ class alignas(64) Writer {
 
   // Returns the new record's handle, or 0 if there is no room.
   uint32_t Append(Record record) {
-    if (cursor_ == limit_ && !NextChunk()) [[unlikely]] {
+    if (ABSL_PREDICT_FALSE(cursor_ == limit_ && !NextChunk())) {
       return 0;
     }
     Record* slot = cursor_++;
     slot->value = record.value;
     slot->wide = record.wide;
     // The head goes last, so that a reader with a stray handle sees a whole record or none.
-    std::atomic_ref(slot->head).store(record.head, std::memory_order_release);
+    __atomic_store_n(&slot->head, record.head, __ATOMIC_RELEASE);
     return next_handle_++;
   }
 
@@ -89,7 +90,7 @@ class alignas(64) Writer {
 
   // A record with a location, packed if it fits.
   Record Located(uint32_t head, uint32_t flags, const Location& at) {
-    if (FitsPacked(at)) [[likely]] {
+    if (ABSL_PREDICT_TRUE(FitsPacked(at))) {
       return Packed(head, flags, at);
     }
     return Unpacked(head, flags, at);

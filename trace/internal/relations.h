@@ -7,8 +7,9 @@
 #define IRTRACE_TRACE_INTERNAL_RELATIONS_H_
 
 #include <array>
-#include <span>
 
+#include "absl/base/optimization.h"
+#include "absl/types/span.h"
 #include "irtrace/trace/debug_info.h"
 #include "irtrace/trace/internal/record.h"
 #include "irtrace/trace/internal/thread_state.h"
@@ -19,7 +20,7 @@ namespace irtrace::internal {
 // A parent with a location brings its own function and module, so the open scopes apply only if
 // they describe a call.
 inline uint32_t ScopeOfTransform(const GuardState& guards, uint32_t parent_flags) {
-  if ((parent_flags & kHasLocation) != 0 && guards.in_call == 0) [[likely]] {
+  if (ABSL_PREDICT_TRUE((parent_flags & kHasLocation) != 0 && guards.in_call == 0)) {
     return 0;
   }
   return guards.scope;
@@ -28,7 +29,7 @@ inline uint32_t ScopeOfTransform(const GuardState& guards, uint32_t parent_flags
 inline Record DerivedRecord(ThreadState& state, const TraceKind& kind, DebugInfo parent) {
   Record from = state.writer->Node(parent);
   uint32_t handle = parent.bits();
-  if (!from.is_node()) [[unlikely]] {
+  if (ABSL_PREDICT_FALSE(!from.is_node())) {
     handle =
         (state.guards.next.value & kHasOrigin) != 0 ? state.writer->Append(state.guards.next) : 0;
     from = state.writer->Node(DebugInfo::FromBits(handle));
@@ -37,13 +38,13 @@ inline Record DerivedRecord(ThreadState& state, const TraceKind& kind, DebugInfo
           from.flags() | (kind.is_origin ? kHasOrigin : 0) | handle, Wide(&kind)};
 }
 
-Record FusedListRecord(ThreadState& state, std::span<const DebugInfo> parents);
+Record FusedListRecord(ThreadState& state, absl::Span<const DebugInfo> parents);
 
 inline Record FusedRecord(ThreadState& state, DebugInfo first, DebugInfo second) {
   const ChunkTable table = state.writer->table();
   const Record* a = table.FindNode(first);
   const Record* b = table.FindNode(second);
-  if (a == nullptr || b == nullptr) [[unlikely]] {
+  if (ABSL_PREDICT_FALSE(a == nullptr || b == nullptr)) {
     return FusedListRecord(state, std::array{first, second});
   }
   const uint32_t flags = a->flags() | b->flags() | kHasFusion;
@@ -51,7 +52,7 @@ inline Record FusedRecord(ThreadState& state, DebugInfo first, DebugInfo second)
           second.bits()};
 }
 
-inline Record FusedRecord(ThreadState& state, std::span<const DebugInfo> parents) {
+inline Record FusedRecord(ThreadState& state, absl::Span<const DebugInfo> parents) {
   return parents.size() == 2 ? FusedRecord(state, parents[0], parents[1])
                              : FusedListRecord(state, parents);
 }

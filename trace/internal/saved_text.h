@@ -5,18 +5,18 @@
 
 #include <string_view>
 
-#include "absl/strings/match.h"
-#include "absl/strings/strip.h"
+#include "irtrace/trace/strings.h"
 
 namespace irtrace::internal {
 
 inline std::string_view WithoutByteOrderMark(std::string_view text) {
-  return absl::StripPrefix(text, "\xEF\xBB\xBF");
+  return WithoutPrefix(text, "\xEF\xBB\xBF");
 }
 
 // What ends the lines: an LF, perhaps after a CR, unless there are only CRs.
 inline char LineEndOf(std::string_view text) {
-  return !absl::StrContains(text, '\n') && absl::StrContains(text, '\r') ? '\r' : '\n';
+  constexpr size_t kNone = std::string_view::npos;
+  return text.find('\n') == kNone && text.find('\r') != kNone ? '\r' : '\n';
 }
 
 }  // namespace irtrace::internal

@@ -4,7 +4,7 @@ namespace irtrace::internal {
 
 constinit Writer g_null_writer;
 
-[[gnu::tls_model("initial-exec")]] constinit thread_local ThreadState* g_state = nullptr;
+IRTRACE_THREAD_LOCAL ThreadState* g_state = nullptr;
 
 ThreadState& UseOwnState() {
   thread_local ThreadState own;

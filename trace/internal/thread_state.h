@@ -6,6 +6,8 @@
 #include <cstdint>
 #include <memory>
 
+#include "absl/base/optimization.h"
+#include "irtrace/trace/internal/platform.h"
 #include "irtrace/trace/internal/record.h"
 #include "irtrace/trace/internal/record_store.h"
 
@@ -31,7 +33,7 @@ struct GuardState {
   uint32_t in_call = 0;
 };
 
-extern constinit Writer g_null_writer;
+extern Writer g_null_writer;
 
 struct ThreadState {
   // Leaves the state usable, for thread-local destructors of the host that run after this one.
@@ -54,15 +56,13 @@ struct ThreadState {
   std::shared_ptr<const UnwoundStack> unwound;
 };
 
-// Constant-initialised and initial-exec, so that a shared library reaches it with one load.
-[[gnu::tls_model("initial-exec"),
-  gnu::visibility("default")]] extern constinit thread_local ThreadState* g_state;
+[[gnu::visibility("default")]] extern IRTRACE_THREAD_LOCAL ThreadState* g_state;
 
 ThreadState& UseOwnState();
 
 inline ThreadState& State() {
   ThreadState* state = g_state;
-  if (state == nullptr) [[unlikely]] {
+  if (ABSL_PREDICT_FALSE(state == nullptr)) {
     return UseOwnState();
   }
   return *state;

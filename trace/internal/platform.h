@@ -1,0 +1,34 @@
+// All that trace/ asks of the system beyond standard C++ and POSIX.
+
+#ifndef IRTRACE_TRACE_INTERNAL_PLATFORM_H_
+#define IRTRACE_TRACE_INTERNAL_PLATFORM_H_
+
+#include <cstddef>
+#include <cstdint>
+
+// A shared object reaches an initial-exec variable with one load, but the loader then needs room
+// for all the thread-local data of that object, and has little to give under dlopen. So a build
+// defines IRTRACE_STATIC_TLS only where irtrace is a shared library of its own, or lies in the
+// program. `__thread` promises a constant initial value, which spares each use a check.
+#if defined(IRTRACE_STATIC_TLS) && defined(__GLIBC__)
+#define IRTRACE_THREAD_LOCAL __thread __attribute__((tls_model("initial-exec")))
+#else
+#define IRTRACE_THREAD_LOCAL __thread
+#endif
+
+namespace irtrace::internal {
+
+inline constexpr size_t kHugePageBytes = size_t{2} << 20;
+
+// Zeroed memory whose pages are made as they are touched. Null if there is none.
+std::byte* MapZeroed(size_t bytes);
+
+// The same for memory that is about to be filled. Page faults cost more than stamping does, so
+// where the system can, it takes them all at once, or as one huge page.
+std::byte* MapSlab(size_t bytes);
+
+void Unmap(void* memory, size_t bytes);
+
+}  // namespace irtrace::internal
+
+#endif  // IRTRACE_TRACE_INTERNAL_PLATFORM_H_
