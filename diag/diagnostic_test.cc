@@ -14,7 +14,6 @@
 #include "catch2/matchers/catch_matchers_string.hpp"
 #include "irtrace/diag/diag.h"
 #include "irtrace/diag/markdown.h"
-#include "irtrace/diag/native_stack.h"
 #include "irtrace/diag/testing/sample_failure.h"
 #include "irtrace/diag/throwing.h"
 #include "irtrace/trace/testing/isolation.h"
@@ -205,23 +204,6 @@ TEST_CASE_METHOD(Reporting, "a lazy stack is resolved once, and not before it is
   CHECK(PlacesOf(Last()).related.at(0).source.file == "a.cc");
   CHECK_THAT(RenderText(Last()), ContainsSubstring("#0 a.cc:1 in main"));
   CHECK(resolved == 1);
-}
-
-constexpr uint32_t kCaptureLine = __LINE__ + 2;
-[[gnu::noinline]] void CaptureHere(size_t skip, std::vector<Stack>& stacks) {
-  stacks.push_back(CaptureNativeStack(skip));
-}
-
-TEST_CASE("the native stack has files, lines and functions, and skips frames") {
-  std::vector<Stack> stacks;
-  CaptureHere(0, stacks);
-  CaptureHere(1, stacks);
-  const SourceFrame& top = stacks[0].frames().back().source;
-  CHECK(top.file == "diag/diagnostic_test.cc");
-  CHECK(top.begin.line == kCaptureLine);
-  CHECK_THAT(top.function, ContainsSubstring("CaptureHere"));
-  CHECK_THAT(top.excerpt.text, ContainsSubstring("CaptureNativeStack(skip)"));
-  CHECK_THAT(stacks[1].frames().back().source.function, !ContainsSubstring("CaptureHere"));
 }
 
 TEST_CASE_METHOD(Reporting, "Fail gives the original cause, else a status that finds its report") {

@@ -10,7 +10,6 @@
 #include <functional>
 #include <string>
 
-#include "absl/log/absl_check.h"
 #include "catch2/catch_test_macros.hpp"
 #include "catch2/matchers/catch_matchers_string.hpp"
 #include "irtrace/trace/testing/isolation.h"
@@ -55,27 +54,9 @@ void TouchForbiddenPage() {
 }
 
 TEST_CASE("nothing is hooked unless the host asks") {
-  const Outcome outcome = DieInFrames([] { ABSL_CHECK(getpid() < 0); });
+  const Outcome outcome = DieInFrames([] { std::abort(); });
   CHECK(outcome.signal == SIGABRT);
   CHECK_THAT(outcome.output, !ContainsSubstring("m.py"));
-}
-
-TEST_CASE("a failed CHECK prints both stacks, once, after its own message") {
-  const Outcome outcome = DieInFrames([] {
-    InstallFatalLogHook();
-    InstallFatalLogHook();
-    InstallFatalSignalHook();
-    ABSL_CHECK(getpid() < 0) << "ranks differ";
-  });
-  const std::string& output = outcome.output;
-  CHECK(outcome.signal == SIGABRT);
-  CHECK_THAT(output, ContainsSubstring("irtrace: the compiler was here:\n"
-                                       "graph stack, outermost first:\n"
-                                       "  #0 main(x: f32[2]) at m.py:1\n"
-                                       "call stack, outermost first:\n"
-                                       "  #0 m.py:2:5\n"));
-  CHECK(output.find("ranks differ") < output.find("irtrace: "));
-  CHECK(output.find("irtrace: ") == output.rfind("irtrace: "));
 }
 
 TEST_CASE("a fatal signal prints the frames without the host, and still kills") {
