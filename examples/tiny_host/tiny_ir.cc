@@ -1,7 +1,6 @@
 #include "tiny_ir.h"
 
-#include <algorithm>
-
+#include "absl/algorithm/container.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
@@ -17,10 +16,10 @@ bool Fits(const Node& node, const Program& program) {
   }
   const Function& function = program.back();
   const auto defined = [&](const std::string& name) {
-    return std::ranges::count(function.parameters, name) > 0 ||
-           std::ranges::count(function.nodes, name, &Node::name) > 0;
+    return absl::c_linear_search(function.parameters, name) ||
+           absl::c_any_of(function.nodes, [&](const Node& each) { return each.name == name; });
   };
-  if (!std::ranges::all_of(node.operands, defined)) return false;
+  if (!absl::c_all_of(node.operands, defined)) return false;
   if (node.op == "add" || node.op == "concat") return node.operands.size() == 2;
   const Function* callee = Find(program, node.op);
   return callee != nullptr && callee != &function && !callee->nodes.empty() &&
@@ -32,7 +31,7 @@ bool Fits(const Node& node, const Program& program) {
 absl::StatusOr<Program> Parse(std::string_view text) {
   Program program;
   uint32_t number = 0;
-  for (const std::string_view line : absl::StrSplit(text, '\n')) {
+  for (const absl::string_view line : absl::StrSplit(std::string(text), '\n')) {
     ++number;
     const std::vector<std::string> words = absl::StrSplit(line, ' ', absl::SkipEmpty());
     if (words.empty()) continue;
@@ -56,12 +55,13 @@ absl::StatusOr<Program> Parse(std::string_view text) {
 }
 
 const Function* Find(const Program& program, std::string_view name) {
-  const auto found = std::ranges::find(program, name, &Function::name);
+  const auto found =
+      absl::c_find_if(program, [&](const Function& each) { return each.name == name; });
   return found == program.end() ? nullptr : &*found;
 }
 
 std::string TypeOf(const std::string& name, const Lengths& lengths) {
-  return lengths.contains(name) ? absl::StrCat("vec", lengths.at(name)) : "";
+  return lengths.count(name) > 0 ? absl::StrCat("vec", lengths.at(name)) : "";
 }
 
 std::string Print(const Function& function) {

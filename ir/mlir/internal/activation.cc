@@ -5,11 +5,11 @@
 #include <utility>
 
 #include "absl/strings/ascii.h"
-#include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
 #include "irtrace/diag/builtin_rules.h"
 #include "irtrace/ir/mlir/rules.h"
+#include "irtrace/trace/strings.h"
 #include "irtrace/trace/text.h"
 
 namespace irtrace::internal {
@@ -43,12 +43,12 @@ const Rule& RuleOf(const mlir::Diagnostic& diagnostic, const Rule* error_rule) {
 }
 
 std::string Shortened(std::string_view note) {
-  std::vector<std::string_view> lines = absl::StrSplit(note, '\n');
+  std::vector<absl::string_view> lines = absl::StrSplit(AbslView(note), '\n');
   const size_t omitted = lines.size() - std::min(lines.size(), kMaxNoteLines);
   lines.resize(lines.size() - omitted);
   lines[0] = absl::StripTrailingAsciiWhitespace(lines[0]);
   std::string text = Abbreviated(absl::StrJoin(lines, "\n"), kMaxNoteBytes);
-  if (omitted > 0) absl::StrAppend(&text, "\n... and ", Counted(omitted, "more line"));
+  if (omitted > 0) Append(text, "\n... and ", Counted(omitted, "more line"));
   return text;
 }
 
@@ -110,7 +110,7 @@ void ReportAlone(Installation& installation, const mlir::Diagnostic& diagnostic,
 
 Activation::Activation(Installation& installation, Activation* parent, mlir::Operation& op,
                        Kind kind, std::string pass, bool audit)
-    : Work{kind == Kind::kPass       ? absl::StrCat("pass '", pass, "'")
+    : Work{kind == Kind::kPass       ? Cat("pass '", pass, "'")
            : kind == Kind::kVerifier ? ""
                                      : "nested passes"},
       installation_(installation),
@@ -240,7 +240,7 @@ void Activation::Audit() {
   LocationLoss loss{pass_, blamed.size()};
   for (size_t i = 0; i < std::min(blamed.size(), LocationLoss::kMaxNamed); ++i) {
     const std::string symbol = SymbolAround(*blamed[i]);
-    loss.nodes.push_back(absl::StrCat(TitleOf(*blamed[i]), symbol.empty() ? "" : " in ", symbol));
+    loss.nodes.push_back(Cat(TitleOf(*blamed[i]), symbol.empty() ? "" : " in ", symbol));
   }
   Finding finding{&kLostLocation,
                   {op_.getLoc()},

@@ -61,7 +61,7 @@ void OperationHost::List(const EvalFrame& graph, const ListingRequest& request,
   std::string text;
   llvm::raw_string_ostream stream(text);
   root.print(stream, state);
-  for (const std::string_view line :
+  for (const absl::string_view line :
        absl::StrSplit(absl::StripTrailingAsciiWhitespace(text), '\n')) {
     out.lines.push_back({std::string(line)});
   }
