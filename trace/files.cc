@@ -19,6 +19,21 @@
 namespace irtrace {
 namespace {
 
+// As absl::ErrnoToStatusCode has it for what a file can give. Abseil lacks that before 2022.
+absl::StatusCode CodeOf(int error) {
+  using enum absl::StatusCode;
+  const auto among = [error](auto... errors) { return ((error == errors) || ...); };
+  if (among(ENOENT, ENODEV, ENXIO)) return kNotFound;
+  if (among(EACCES, EPERM, EROFS)) return kPermissionDenied;
+  if (among(EEXIST)) return kAlreadyExists;
+  if (among(EINVAL, ENAMETOOLONG)) return kInvalidArgument;
+  if (among(EBADF, EBUSY, EISDIR, ENOTDIR, ENOTEMPTY, EPIPE, ETXTBSY)) return kFailedPrecondition;
+  if (among(EDQUOT, EMFILE, EMLINK, ENFILE, ENOMEM, ENOSPC)) return kResourceExhausted;
+  if (among(EFBIG, EOVERFLOW)) return kOutOfRange;
+  if (among(ENOSYS, ENOTSUP, EXDEV)) return kUnimplemented;
+  return among(EAGAIN, EINTR) ? kUnavailable : kUnknown;
+}
+
 // Such a name may lead to a regular file, but to one that the shell has open and must stay.
 bool NamesAnOpenFile(std::string_view path) {
   return path == "/dev/stdout" || path == "/dev/stderr" || path.starts_with("/dev/fd/") ||
@@ -38,7 +53,8 @@ bool FitsSizeLimit(int file, size_t bytes) {
 
 absl::Status FileError(std::string_view verb, std::string_view path) {
   const int error = errno;
-  return absl::ErrnoToStatus(error, absl::StrCat("cannot ", verb, " ", path));
+  return {CodeOf(error), absl::StrCat("cannot ", std::string(verb), " ", std::string(path), ": ",
+                                      std::generic_category().message(error))};
 }
 
 absl::StatusOr<FileBytes> FileBytes::Open(const std::string& path, size_t max_streamed) {

@@ -65,7 +65,10 @@ absl::StatusOr<std::string> MakeDumpFolder(const DumpOptions& options, const std
   const fs::path rank = fs::path(*base) / Cat("rank_", ProcessRank());
   std::error_code error;
   fs::create_directories(rank, error);
-  if (error) return absl::ErrnoToStatus(error.value(), Cat("cannot make ", rank.string()));
+  if (error) {
+    errno = error.value();
+    return FileError("make", rank.native());
+  }
 
   std::string stem = name.empty() ? "dump" : name.substr(0, kMaxNameBytes);
   for (char& c : stem) {
