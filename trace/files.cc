@@ -49,7 +49,20 @@ bool FitsSizeLimit(int file, size_t bytes) {
          static_cast<rlim_t>(info.st_size) + bytes <= limit.rlim_cur;
 }
 
+// Where this fails, as on a file system without modes, the file stays its owner's alone.
+void TakeOverAccess(int file, const struct stat& old) {
+  const bool same_group = fchown(file, old.st_uid, old.st_gid) == 0 ||
+                          fchown(file, static_cast<uid_t>(-1), old.st_gid) == 0;
+  // What the old group might do must not pass to another.
+  fchmod(file, same_group ? old.st_mode & 0777 : (old.st_mode & 0707) | (old.st_mode & 0007) << 3);
+}
+
 }  // namespace
+
+bool WouldReplace(const std::string& path) {
+  struct stat info{};
+  return !NamesAnOpenFile(path) && stat(path.c_str(), &info) == 0 && S_ISREG(info.st_mode);
+}
 
 absl::Status FileError(std::string_view verb, std::string_view path) {
   const int error = errno;
@@ -92,7 +105,8 @@ FileBytes::~FileBytes() {
 
 AtomicFile::AtomicFile(std::string path, FileAccess access) : path_(std::move(path)) {
   struct stat info{};
-  if (NamesAnOpenFile(path_) || (stat(path_.c_str(), &info) == 0 && !S_ISREG(info.st_mode))) {
+  const bool exists = stat(path_.c_str(), &info) == 0;
+  if (NamesAnOpenFile(path_) || (exists && !S_ISREG(info.st_mode))) {
     file_ = open(path_.c_str(), O_WRONLY | O_APPEND | O_CLOEXEC);
   } else {
     // Replace what a symbolic link names, not the link.
@@ -104,8 +118,9 @@ AtomicFile::AtomicFile(std::string path, FileAccess access) : path_(std::move(pa
       temporary_ = std::filesystem::path(target_).replace_filename(
           absl::StrCat(".irtrace-", getpid(), "-", serial++, ".tmp"));
       file_ = open(temporary_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC,
-                   access == FileAccess::kOwnerOnly ? 0600 : 0666);
+                   access == FileAccess::kOwnerOnly || exists ? 0600 : 0666);
     } while (file_ < 0 && errno == EEXIST);
+    if (file_ >= 0 && exists && access == FileAccess::kByUmask) TakeOverAccess(file_, info);
   }
   if (file_ < 0) {
     Fail();

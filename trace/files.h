@@ -35,7 +35,8 @@ class FileBytes {
 enum class FileAccess { kByUmask, kOwnerOnly };
 
 // Appears under its name only when Commit succeeds, and leaves nothing behind otherwise. A path
-// that names a pipe or device, such as /dev/stdout, is written directly.
+// that names a pipe or device, such as /dev/stdout, is written directly. With kByUmask, a file that
+// is replaced keeps its mode, and its owner and group as far as the process may give them.
 class AtomicFile {
  public:
   explicit AtomicFile(std::string path, FileAccess access = FileAccess::kByUmask);
@@ -61,6 +62,9 @@ class AtomicFile {
 
 absl::Status WriteFile(std::string path, std::string_view bytes,
                        FileAccess access = FileAccess::kByUmask);
+
+// Whether writing to `path` would take the place of a file.
+bool WouldReplace(const std::string& path);
 
 // "cannot <verb> <path>: <what errno says>"
 absl::Status FileError(std::string_view verb, std::string_view path);
