@@ -354,7 +354,6 @@ class Analyzer final : public Inference {
       return Reconcile(node, cached->second);
     }
     const Type* result = op->Infer(*this);
-    if (result == types_.Unknown() && !op->opaque()) findings_.AddUntyped(node);
     if (result != types_.Error() && result != types_.Unknown())
       results_.emplace(std::move(key), result);
     return Reconcile(node, result);

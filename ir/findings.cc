@@ -19,17 +19,18 @@ constexpr size_t kStepsWorthAFault = 10'000;
 }  // namespace
 
 Findings::Finding& Findings::Add(const Fault& fault, Value at, std::span<const Trail> trails) {
-  Diagnostic diagnostic(*fault.rule, fault.message);
+  // Operators put the model's own names into their text, which may hold any bytes.
+  Diagnostic diagnostic(*fault.rule, Printable(fault.message));
   // The dump lists the graphs of the first error only.
   const DiagnosticContext* context = DiagnosticContext::Current();
   SnapshotOptions options = context != nullptr ? context->snapshot_options() : SnapshotOptions();
-  const bool is_error = fault.rule->level == Level::kError ||
-                        (context != nullptr && context->options().warnings_as_errors);
+  const bool is_error = options_.level_of(*fault.rule) == Level::kError;
+  listed_ |= context != nullptr && context->count(Level::kError) > 0;
   options.listings &= is_error && !std::exchange(listed_, listed_ || is_error);
   if (findings_.size() >= kMaxExplained && !options.listings)
     options.max_frames = kFramesOfLaterFaults;
   diagnostic.SetSnapshot(TakeSnapshot(options));
-  for (const auto& [info, label] : fault.related) diagnostic.AddLocation(info, label);
+  for (const auto& [info, label] : fault.related) diagnostic.AddLocation(info, Printable(label));
 
   if (!trails.empty()) {
     Note note = Describe(types_, trails);
@@ -38,7 +39,7 @@ Findings::Finding& Findings::Add(const Fault& fault, Value at, std::span<const T
   if (findings_.size() < kMaxExplained && !at.node->operands.empty()) {
     diagnostic.AddDiagram(InputDiagram(types_, at, trails));
   }
-  if (!fault.help.empty()) diagnostic.AddHelp(fault.help);
+  if (!fault.help.empty()) diagnostic.AddHelp(Printable(fault.help));
   if (options_.explain) options_.explain(diagnostic, at, trails);
   return findings_.emplace_back(Finding{std::move(diagnostic)});
 }
@@ -62,8 +63,9 @@ void Findings::AddFault(const Fault& fault, Value at, const Node* call) {
     explained_ += trail.steps.size() / kStepsWorthAFault;
     const Trail::Step& origin = trail.origin();
     if (conflict.empty()) continue;
-    const auto earlier = by_cause_.find(causes.emplace_back(
-        origin.value.node, origin.fact.part, origin.fact.index, conflict, fault.rule->level));
+    const auto earlier =
+        by_cause_.find(causes.emplace_back(origin.value.node, origin.fact.part, origin.fact.index,
+                                           conflict, options_.level_of(*fault.rule)));
     if (earlier != by_cause_.end() && finding == nullptr) finding = earlier->second;
   }
   if (finding == nullptr) {
@@ -73,7 +75,7 @@ void Findings::AddFault(const Fault& fault, Value at, const Node* call) {
   } else if (++finding->siblings <= kMaxSiblings) {
     finding->diagnostic.AddLocation(
         at.node->debug_info,
-        absl::StrCat(NameOf(*at.node), " fails for the same cause: ", fault.message));
+        Printable(absl::StrCat(NameOf(*at.node), " fails for the same cause: ", fault.message)));
   }
   for (Cause& cause : causes) by_cause_.emplace(std::move(cause), finding);
 }
@@ -86,8 +88,8 @@ void Findings::AddUnchecked(const Fault& fault, Value at) {
 
 void Findings::AddCaller(Finding& finding, const Node& call) {
   if (finding.nodes.size() > kMaxOtherCallers || !finding.nodes.insert(&call).second) return;
-  finding.diagnostic.AddLocation(call.debug_info,
-                                 absl::StrCat("the call ", NameOf(call), " fails in the same way"));
+  finding.diagnostic.AddLocation(call.debug_info, absl::StrCat("the call ", Printable(NameOf(call)),
+                                                               " fails in the same way"));
 }
 
 void Findings::AddCaller(const Activation& activation, const Node& call) {
@@ -98,11 +100,8 @@ void Findings::AddCaller(const Activation& activation, const Node& call) {
 
 void Findings::Emit() {
   for (const auto& [message, finding] : unchecked_) {
-    finding->diagnostic.AddNote(absl::StrCat(
-        Counted(finding->nodes.size(), "node"), " of this operator went unchecked",
-        untyped_.empty() ? ""
-                         : absl::StrCat(", and ", Counted(untyped_.size(), "other node"),
-                                        " in the model for want of operand types")));
+    finding->diagnostic.AddNote(
+        absl::StrCat(Counted(finding->nodes.size(), "node"), " of this operator went unchecked"));
   }
   for (Finding& finding : findings_) {
     if (finding.siblings > kMaxSiblings) {

@@ -35,9 +35,6 @@ class Findings {
   // One warning for each operator name.
   void AddUnchecked(const Fault& fault, Value at);
 
-  // A node whose operands have no types, because they come from an unchecked one.
-  void AddUntyped(const Node& node) { untyped_.insert(&node); }
-
   // Another call has the same key as `activation`, and so the same faults.
   void AddCaller(const Activation& activation, const Node& call);
 
@@ -67,7 +64,6 @@ class Findings {
   absl::flat_hash_map<Cause, Finding*> by_cause_;
   absl::flat_hash_map<const Activation*, std::vector<Finding*>> by_activation_;
   absl::flat_hash_map<std::string, Finding*> unchecked_;
-  absl::flat_hash_set<const Node*> untyped_;
 };
 
 }  // namespace irtrace::ir

@@ -15,12 +15,14 @@ namespace irtrace::ir {
 
 struct InputShape {
   std::string name;
-  // Each is a size, a symbol or "?".
-  std::vector<std::string> dims;
+  // The ways to read what was typed, likeliest first: "Nxseq" is two dims or one. The first with
+  // the input's own rank is taken. Each dim is a size, a symbol or "?".
+  std::vector<std::vector<std::string>> readings;
 };
 
-// "x=1,3,N,?", or "x=" for a scalar. The error says what is wrong with it.
-absl::StatusOr<InputShape> ParseInputShape(std::string_view text);
+// "x=1,3,N,?", "x=" for a scalar, and what other tools take: "x=1x3xN", "x:1x3,y:1x5", "x[1,3]".
+// The error says what is wrong with it.
+absl::StatusOr<std::vector<InputShape>> ParseInputShapes(std::string_view text);
 
 struct ReshapedInput {
   const Node* parameter;

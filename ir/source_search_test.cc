@@ -33,21 +33,60 @@ struct Tree {
   }
 
   const fs::path root = testing::NewFolder();
-  const SourceLoader loader = SearchForSources(root / "model", {{"/build", root / "moved"}});
+  const SourceLoader loader = SearchForSources({root / "model"}, {{"/build", root / "moved"}});
 };
 
-TEST_CASE_METHOD(Tree, "a file from another machine is found by the longest tail of its path") {
+TEST_CASE_METHOD(Tree, "a file from another machine is found by a tail of its path and its lines") {
   CHECK(Text("net.py") == "model/net.py");
   CHECK(Text(root / "model/net.py") == "model/net.py");
-  CHECK(Text("/home/user/project/net.py") == "model/net.py");
-  CHECK(Text("/home/user/project/pkg/net.py") == "model/pkg/net.py");
-  CHECK(Text(R"(C:\Users\me\project\pkg\net.py)") == "model/pkg/net.py");
+  CHECK(Text("/home/user/project/net.py", "model/net.py") == "model/net.py");
+  CHECK(Text("/home/user/project/pkg/net.py", "model/pkg/net.py") == "model/pkg/net.py");
+  CHECK(Text(R"(C:\Users\me\project\pkg\net.py)", "model/pkg/net.py") == "model/pkg/net.py");
   CHECK(Text("/build/lib.py") == "moved/lib.py");
 }
 
 TEST_CASE_METHOD(Tree, "the file that holds the recorded lines wins") {
   CHECK(Text("/project/pkg/net.py", "model/net.py") == "model/net.py");
-  CHECK(Text("/project/pkg/net.py", "since edited") == "model/pkg/net.py");
+  CHECK(Text("pkg/net.py", "since edited") == "model/pkg/net.py");
+}
+
+TEST_CASE_METHOD(Tree, "a tail of the path is no evidence by itself") {
+  CHECK(Text("/theirs/net.py") == "none");
+  CHECK(Text("/theirs/pkg/net.py") == "none");
+  CHECK(Text("/theirs/pkg/net.py", "another line") == "none");
+}
+
+TEST_CASE_METHOD(Tree, "without recorded lines, a file must have each function at its line") {
+  const std::string text =
+      "class Net:\n  def forward(self, x):\n    # first\n    return g(x)\ndef g(x):\n  return x\n";
+  REQUIRE(WriteFile(root / "model/net.py", text).ok());
+  const auto found = [&](const std::string& path, std::vector<RecordedFrame> recorded) {
+    RecordedFrames frames;
+    const SourceLoader search = SearchForSources({root / "model"}, {}, &frames);
+    const SourceFile file(path, std::nullopt, &search);
+    frames[&file] = std::move(recorded);
+    return std::string(file.text().value_or("none"));
+  };
+  CHECK(found("/theirs/net.py", {{4, "forward"}, {6, "g"}, {4, "<lambda>"}}) == text);
+  CHECK(found("/theirs/net.py", {{4, "forward"}, {6, "forward"}}) == "none");
+  CHECK(found("/theirs/net.py", {{3, "forward"}}) == "none");
+  CHECK(found("/theirs/net.py", {{60, "g"}}) == "none");
+  CHECK(found("/theirs/net.py", {{4, "<lambda>"}}) == "none");
+  // It is the file, but has been edited.
+  CHECK(found(root / "model/net.py", {{6, "forward"}}).empty());
+}
+
+TEST_CASE_METHOD(Tree, "a hub's links into its own store are files of the snapshot") {
+  const fs::path snapshot = root / "hub/snapshots/abc";
+  fs::create_directories(snapshot);
+  fs::create_directories(root / "hub/blobs");
+  REQUIRE(WriteFile(root / "hub/blobs/1f", "stored").ok());
+  fs::create_symlink("../../blobs/1f", snapshot / "net.py");
+  fs::create_symlink(root / "other/secret.py", root / "hub/blobs/2e");
+  fs::create_symlink("../../blobs/2e", snapshot / "secret.py");
+  const SourceLoader search = SearchForSources({snapshot}, {});
+  CHECK(SourceFile("net.py", std::nullopt, &search).text() == "stored");
+  CHECK_FALSE(SourceFile("secret.py", std::nullopt, &search).text().has_value());
 }
 
 TEST_CASE_METHOD(Tree, "a library's file is not mistaken for the user's of the same name") {

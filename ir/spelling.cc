@@ -37,6 +37,8 @@ std::string ChoiceToString(const TypePool& pool, const Type& type) {
 std::string TensorToString(const TypePool& pool, const Type& type, size_t max_values) {
   std::string text =
       absl::StrCat(DTypeName(type.dtype), type.ranked ? ToString(pool, type.dims) : "[*]");
+  if (type.extremes && max_values > 0)
+    return absl::StrCat(text, "{", type.extremes->least, " to ", type.extremes->greatest, "}");
   if (type.values.empty() || type.values.size() > max_values) return text;
   const auto spell = [&](std::string* out, Scalar value) {
     if (!value.known()) {

@@ -128,7 +128,7 @@ std::string Line(const TypePool& types, const Trail& trail) {
 }  // namespace
 
 bool IsWeight(const Node& node) {
-  if (node.kind != NodeKind::kConstant) return false;
+  if (node.kind != NodeKind::kConstant || node.type->extremes) return false;
   return !node.type->has_values ||
          (IsFloat(node.type->dtype) && node.name.find('.') != std::string_view::npos);
 }

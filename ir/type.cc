@@ -29,9 +29,11 @@ std::string_view Bytes(std::span<const T> items) {
 auto Fields(const Type& type) {
   const uint32_t flags = static_cast<uint32_t>(type.kind) << 16 |
                          static_cast<uint32_t>(type.dtype) << 8 | (type.ranked ? 2 : 0) |
-                         (type.has_values ? 1 : 0);
-  return std::tuple(flags, Bytes(type.dims), Bytes(type.values), Bytes(type.elements), type.graph,
-                    type.bound);
+                         (type.has_values ? 1 : 0) | (type.extremes ? 4 : 0);
+  const std::span<const Extremes> extremes(type.extremes ? &*type.extremes : nullptr,
+                                           type.extremes ? 1 : 0);
+  return std::tuple(flags, Bytes(type.dims), type.extremes ? Bytes(extremes) : Bytes(type.values),
+                    Bytes(type.elements), type.graph, type.bound);
 }
 
 struct TypeHash {
@@ -41,6 +43,12 @@ struct TypeHash {
 struct TypeEqual {
   bool operator()(const Type* a, const Type* b) const { return Fields(*a) == Fields(*b); }
 };
+
+const Type* WithExtremesOnly(TypePool& pool, const Type& tensor) {
+  const std::optional<Extremes> extremes = ExtremesOf(tensor);
+  return extremes ? pool.Spanning(tensor.dtype, tensor.dims, *extremes)
+                  : pool.Tensor(tensor.dtype, tensor.dims);
+}
 
 }  // namespace
 
@@ -66,6 +74,13 @@ std::optional<int64_t> Product(std::span<const Dim> dims) {
 bool Type::is_constant() const { return has_values && std::ranges::all_of(values, &Scalar::known); }
 
 std::optional<int64_t> Type::size() const { return ranked ? Product(dims) : std::nullopt; }
+
+std::optional<Extremes> ExtremesOf(const Type& type) {
+  if (type.values.empty()) return type.extremes;
+  if (IsFloat(type.dtype) || !type.is_constant()) return std::nullopt;
+  const auto [least, greatest] = std::ranges::minmax(type.values, {}, &Scalar::as_int);
+  return Extremes{least.as_int(), greatest.as_int()};
+}
 
 struct TypePool::Tables {
   Arena arena;
@@ -96,7 +111,7 @@ const Type* TypePool::Intern(const Type& type) {
 
   if (type.values.size() > kMaxRank) {
     tables_->values += type.values.size();
-    if (tables_->values > kMaxValuesInPool) return Tensor(type.dtype, type.dims);
+    if (tables_->values > kMaxValuesInPool) return WithExtremesOnly(*this, type);
   }
 
   Arena& arena = tables_->arena;
@@ -121,8 +136,17 @@ const Type* TypePool::Tensor(DType dtype, std::span<const Dim> dims,
                              std::span<const Scalar> values) {
   const bool says_nothing =
       std::ranges::all_of(values, [](Scalar each) { return each == Scalar(); });
-  if (says_nothing || values.size() > kMaxValues) return Tensor(dtype, dims);
-  return Intern({TypeKind::kTensor, dtype, true, true, dims, values});
+  if (says_nothing) return Tensor(dtype, dims);
+  const Type tensor{TypeKind::kTensor, dtype, true, true, dims, values};
+  return values.size() > kMaxValues ? WithExtremesOnly(*this, tensor) : Intern(tensor);
+}
+
+const Type* TypePool::Spanning(DType dtype, std::span<const Dim> dims, Extremes extremes) {
+  return Intern({.kind = TypeKind::kTensor,
+                 .dtype = dtype,
+                 .ranked = true,
+                 .dims = dims,
+                 .extremes = extremes});
 }
 
 const Type* TypePool::Compound(TypeKind kind, std::span<const Type* const> elements) {
@@ -148,7 +172,7 @@ std::string_view TypePool::SymbolName(Dim symbol) const {
 const Type* TypePool::Forget(const Type* type, bool shapes) {
   if (type->is_tensor()) {
     if (shapes) return Unranked(type->dtype);
-    return type->has_values ? Tensor(type->dtype, type->dims) : type;
+    return type->has_values || type->extremes ? Tensor(type->dtype, type->dims) : type;
   }
   if (type->elements.empty() || type->is(TypeKind::kClosure) || type->is(TypeKind::kSignature)) {
     return type;

@@ -62,9 +62,9 @@ using Dim = int64_t;
 inline constexpr Dim kUnknownDim = -1;
 
 inline constexpr size_t kMaxRank = 64;
-// A tensor with more elements than this has a shape only.
+// Of a tensor with more elements than this, only the extremes are kept.
 inline constexpr size_t kMaxValues = 4096;
-// Once a pool holds this many elements, so has any new tensor that is too long to be a shape.
+// Once a pool holds this many elements, that goes for any new tensor too long to be a shape.
 inline constexpr size_t kMaxValuesInPool = size_t{1} << 22;
 
 // One element of a small tensor. It may be known only as a dim, as in the result of a shape query.
@@ -110,6 +110,14 @@ enum class TypeKind : uint8_t {
   kSignature,  // elements: the parameters and then the result
 };
 
+// The least and the greatest element of an integer tensor. Both occur in it.
+struct Extremes {
+  int64_t least = 0;
+  int64_t greatest = 0;
+
+  friend bool operator==(const Extremes&, const Extremes&) = default;
+};
+
 struct Type {
   TypeKind kind = TypeKind::kUnknown;
   DType dtype = DType::kUnknown;
@@ -121,6 +129,8 @@ struct Type {
   const Graph* graph = nullptr;
   // The call whose attributes the graph's operators may refer to.
   const Operator* bound = nullptr;
+  // For a constant whose elements are too many to keep.
+  std::optional<Extremes> extremes;
   // Set by the pool, which keeps both small enough to recurse over.
   uint32_t depth = 0;
   uint32_t weight = 0;
@@ -133,6 +143,9 @@ struct Type {
   // The number of elements, if it is known and fits.
   std::optional<int64_t> size() const;
 };
+
+// Those of an integer tensor that is not empty, whether or not its elements are kept.
+std::optional<Extremes> ExtremesOf(const Type& type);
 
 // The product of dims, if all are known, or one is 0, and it fits.
 std::optional<int64_t> Product(std::span<const Dim> dims);
@@ -154,6 +167,8 @@ class TypePool {
   const Type* Tensor(DType dtype, std::span<const Dim> dims);
   // `values` has one item for each element.
   const Type* Tensor(DType dtype, std::span<const Dim> dims, std::span<const Scalar> values);
+  // `dims` are known, and none is 0.
+  const Type* Spanning(DType dtype, std::span<const Dim> dims, Extremes extremes);
   const Type* Compound(TypeKind kind, std::span<const Type* const> elements);
   // The one type, or a tuple of any other number.
   const Type* Results(std::span<const Type* const> results);
@@ -182,7 +197,7 @@ class TypePool {
 inline constexpr size_t kMaxValuesShown = 8;
 
 // "f32[1,N,?]", as the text form spells it. The elements follow in braces if there are at most
-// `max_values`.
+// `max_values`, and extremes unless that is 0.
 std::string ToString(const TypePool& pool, const Type& type, size_t max_values = 0);
 std::string ToString(const TypePool& pool, std::span<const Dim> dims);
 std::string DimToString(const TypePool& pool, Dim dim);

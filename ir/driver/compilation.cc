@@ -3,11 +3,11 @@
 #include <filesystem>
 #include <utility>
 
-#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "irtrace/diag/builtin_rules.h"
 #include "irtrace/diag/scopes.h"
 #include "irtrace/ir/analyzer.h"
+#include "irtrace/ir/model_format.h"
 #include "irtrace/ir/onnx/advice.h"
 #include "irtrace/ir/onnx/dialect.h"
 #include "irtrace/ir/onnx/importer.h"
@@ -15,6 +15,7 @@
 #include "irtrace/ir/source_search.h"
 #include "irtrace/ir/text/parser.h"
 #include "irtrace/trace/files.h"
+#include "irtrace/trace/text.h"
 #include "irtrace/trace/trace_guard.h"
 
 namespace irtrace::ir {
@@ -26,8 +27,17 @@ namespace fs = std::filesystem;
 // A report's relative paths start from its source root, and ours from the working directory.
 std::string ForReports(const std::string& path, const std::string& source_root) {
   std::error_code error;
-  if (source_root.empty() || fs::equivalent(source_root, ".", error)) return path;
+  if (source_root.empty() || path == kPipedModel || fs::equivalent(source_root, ".", error))
+    return path;
   return fs::absolute(path, error).lexically_normal();
+}
+
+Level LevelOf(const Rule& rule, const CompileOptions& options) {
+  Level level = rule.level;
+  for (const RuleLevel& each : options.levels) {
+    if (each.id == rule.id) level = each.level;
+  }
+  return level == Level::kWarning && options.context.warnings_as_errors ? Level::kError : level;
 }
 
 }  // namespace
@@ -35,17 +45,7 @@ std::string ForReports(const std::string& path, const std::string& source_root) 
 Compilation::Compilation(const std::string& path, const CompileOptions& options,
                          std::optional<std::string_view> text)
     : path_(ForReports(path, options.context.source_root)), module_(onnx::OnnxDialect()) {
-  ContextOptions context = options.context;
-  context.name = fs::path(path_).stem();
-  context.artifact = path_;
-  context_ = std::make_unique<DiagnosticContext>(std::move(context));
-  traces_.SetSourceLoader([search = SearchForSources(FolderOf(path_), options.path_map),
-                           root = options.context.source_root](const SourceFile& file) {
-    std::optional<LoadedSource> found = search(file);
-    if (found) found->path = ForReports(found->path, root);
-    return found;
-  });
-
+  Prepare(options);
   const TraceGuard active(traces_);
   const DiagnosticScope current(*context_);
   if (text) {
@@ -53,8 +53,35 @@ Compilation::Compilation(const std::string& path, const CompileOptions& options,
   } else if (const absl::StatusOr<FileBytes> file = FileBytes::Open(path_); file.ok()) {
     Compile(file->view(), options);
   } else {
-    Refuse([&] { return Diagnostic(kUnreadableInput, file.status().message()); });
+    Refuse([&] { return Diagnostic(kUnreadableInput, Printable(file.status().message())); });
   }
+}
+
+Compilation::Compilation(const std::string& path, const CompileOptions& options,
+                         const absl::Status& failure)
+    : path_(ForReports(path, options.context.source_root)), module_(onnx::OnnxDialect()) {
+  Prepare(options);
+  Refuse(failure.message());
+}
+
+void Compilation::Prepare(const CompileOptions& options) {
+  ContextOptions context = options.context;
+  context.name = path_ == kPipedModel ? "stdin" : fs::path(path_).stem();
+  context.artifact = path_;
+  context_ = std::make_unique<DiagnosticContext>(std::move(context));
+  for (const auto& [id, level] : options.levels) {
+    // An id is a valid pattern.
+    (level == Level::kNone ? context_->Suppress(id) : context_->SetLevel(id, level)).IgnoreError();
+  }
+  std::vector<std::string> folders = {FolderOf(path_)};
+  if (!options.lines_from.empty()) folders.push_back(FolderOf(options.lines_from));
+  traces_.SetSourceLoader(
+      [search = SearchForSources(std::move(folders), options.path_map, &imported_.frames),
+       root = options.context.source_root](const SourceFile& file) {
+        std::optional<LoadedSource> found = search(file);
+        if (found) found->path = ForReports(found->path, root);
+        return found;
+      });
 }
 
 template <typename MakeDiagnostic>
@@ -71,22 +98,30 @@ void Compilation::Refuse(MakeDiagnostic make) {
 
 void Compilation::Refuse(std::string_view why) {
   Refuse([&] {
-    return Diagnostic(kUnreadableInput, absl::StrCat("cannot check ", path_, ": ", why));
+    return Diagnostic(kUnreadableInput, Printable(absl::StrCat("cannot check ", path_, ": ", why)));
   });
 }
 
+absl::Status Compilation::ImportOnnx(std::string_view bytes, const CompileOptions& options) {
+  if (options.lines_from.empty())
+    return onnx::Import({path_, bytes}, nullptr, traces_, module_, imported_);
+  const absl::StatusOr<FileBytes> file = FileBytes::Open(options.lines_from);
+  if (!file.ok()) return file.status();
+  const onnx::ModelFile original{options.lines_from, file->view()};
+  return onnx::Import({path_, bytes}, &original, traces_, module_, imported_);
+}
+
 void Compilation::Compile(std::string_view bytes, const CompileOptions& options) {
-  onnx::ImportedModel imported{.has_stacks = true};
-  if (absl::EndsWithIgnoreCase(path_, ".ir") && !bytes.empty()) {
+  if (FormatOf(path_, bytes) == ModelFormat::kIr) {
+    imported_.has_stacks = true;
     const SourceId file = traces_.AddSource(path_, std::string(bytes));
     if (const std::optional<SyntaxError> error = Parse(file, traces_, module_)) {
       return Refuse([&] {
-        return std::move(
-            Diagnostic(kSyntaxError, error->message).At(Location(file, error->begin, error->end)));
+        return std::move(Diagnostic(kSyntaxError, Printable(error->message))
+                             .At(Location(file, error->begin, error->end)));
       });
     }
-  } else if (const absl::Status status = onnx::Import(path_, bytes, traces_, module_, imported);
-             !status.ok()) {
+  } else if (const absl::Status status = ImportOnnx(bytes, options); !status.ok()) {
     return Refuse(status.message());
   }
 
@@ -94,11 +129,13 @@ void Compilation::Compile(std::string_view bytes, const CompileOptions& options)
       SetInputShapes(module_, options.input_shapes);
   if (!reshaped.ok()) return Refuse(reshaped.status().message());
   RunPasses(module_, traces_, options.passes);
-  analysis_ =
-      Analyze(module_,
-              {.explain = [&](Diagnostic& diagnostic, Value failed, std::span<const Trail> trails) {
-                onnx::Advise(imported, *reshaped, module_.types(), diagnostic, failed, trails);
-              }});
+  analysis_ = Analyze(
+      module_, {.level_of = [&](const Rule& rule) { return LevelOf(rule, options); },
+                .explain =
+                    [&](Diagnostic& diagnostic, Value failed, std::span<const Trail> trails) {
+                      onnx::Advise(imported_, *reshaped, module_.types(), diagnostic, failed,
+                                   trails);
+                    }});
 }
 
 }  // namespace irtrace::ir

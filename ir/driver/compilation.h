@@ -12,20 +12,36 @@
 #include <string_view>
 #include <vector>
 
+#include "absl/status/status.h"
 #include "irtrace/diag/context.h"
 #include "irtrace/ir/activation.h"
+#include "irtrace/ir/coverage.h"
 #include "irtrace/ir/graph.h"
 #include "irtrace/ir/input_shapes.h"
+#include "irtrace/ir/onnx/importer.h"
 #include "irtrace/ir/passes/passes.h"
 #include "irtrace/trace/table/path_prefix.h"
 #include "irtrace/trace/trace_manager.h"
 
 namespace irtrace::ir {
 
+// The path of a model that was piped in.
+inline constexpr const char* kPipedModel = "<stdin>";
+
+// kNone hides the rule.
+struct RuleLevel {
+  std::string id;
+  Level level;
+};
+
 struct CompileOptions {
   std::vector<InputShape> input_shapes;
   std::vector<Pass> passes;
   std::vector<PathPrefix> path_map;
+  // The model from before optimising, which lends its Python stacks. May be empty.
+  std::string lines_from;
+  // The last one for a rule wins.
+  std::vector<RuleLevel> levels;
   // The name and the artifact are filled in for each model.
   ContextOptions context;
 };
@@ -35,6 +51,9 @@ class Compilation {
   // Reads and analyses the model. `text` stands for the file's bytes if it is given.
   Compilation(const std::string& path, const CompileOptions& options,
               std::optional<std::string_view> text = {});
+
+  // Stands for a model whose check came to nothing, and reports only why.
+  Compilation(const std::string& path, const CompileOptions& options, const absl::Status& failure);
 
   // The model could not be read, or the options do not fit it. The one report says why.
   bool refused() const { return refused_; }
@@ -46,8 +65,11 @@ class Compilation {
   TraceManager& traces() { return traces_; }
   Module& module() { return module_; }
   const Analysis& analysis() const { return analysis_; }
+  Coverage coverage() const { return CoverageOf(module_, analysis_, imported_.unread); }
 
  private:
+  void Prepare(const CompileOptions& options);
+  absl::Status ImportOnnx(std::string_view bytes, const CompileOptions& options);
   void Compile(std::string_view bytes, const CompileOptions& options);
 
   // Drops what has been reported, and reports only that the model cannot be checked.
@@ -56,6 +78,8 @@ class Compilation {
   void Refuse(std::string_view why);
 
   const std::string path_;
+  // The loader of `traces_` refers to it.
+  onnx::ImportedModel imported_;
   TraceManager traces_;
   std::unique_ptr<DiagnosticContext> context_;
   Module module_;

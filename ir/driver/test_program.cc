@@ -26,8 +26,9 @@ TestProgram CompileForTest(const std::string& path, std::string_view bytes,
                            const TestOptions& options) {
   CompileOptions compile{.context = {.dump = {.enabled = false}, .snapshot = {.listings = true}}};
   for (const std::string& shape : options.input_shapes)
-    compile.input_shapes.push_back(ParseInputShape(shape).value());
+    compile.input_shapes.push_back(ParseInputShapes(shape).value().at(0));
   for (const std::string& pass : options.passes) compile.passes.push_back(*FindPass(pass));
+  compile.lines_from = options.lines_from;
   Compilation compilation(path, compile, bytes);
   const Run run = compilation.context()->run();
   TestProgram program{
@@ -35,6 +36,7 @@ TestProgram CompileForTest(const std::string& path, std::string_view bytes,
   for (const auto& report : run.reports) program.messages += RenderText(*report);
   if (program.refused) return program;
 
+  program.coverage = ToString(compilation.coverage());
   Module& module = compilation.module();
   for (const Node* output : module.main().outputs) {
     const Type* type = compilation.analysis().storage.front().TypeOf(output);

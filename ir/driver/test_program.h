@@ -19,6 +19,8 @@ struct TestProgram {
   std::string messages;
   // The types of the main graph's outputs, with up to 64 elements each.
   std::string outputs;
+  // What the last line says of the nodes that were checked.
+  std::string coverage;
   std::string printed;
   // analyze_fail.ir
   std::string dump;
@@ -31,6 +33,7 @@ struct TestOptions {
   std::vector<std::string> input_shapes;
   std::vector<std::string> passes;
   bool print = false;
+  std::string lines_from;
 };
 
 // The extension of `path` gives the format of `bytes`.

@@ -9,6 +9,7 @@
 #include "absl/strings/str_join.h"
 #include "irtrace/ir/onnx/rules.h"
 #include "irtrace/trace/source_frame.h"
+#include "irtrace/trace/text.h"
 
 namespace irtrace::onnx {
 namespace {
@@ -75,7 +76,7 @@ void PointAtNeighbours(const TraceManager& traces, Diagnostic& diagnostic, Value
     diagnostic.AddLocation(
         node->debug_info,
         absl::StrCat("the node has no line of its own; inferred from its neighbours, it comes ",
-                     relation, " this ", OperatorName(*node)));
+                     relation, " this ", Printable(OperatorName(*node))));
   };
   add(EarlierWithLine(traces, failed), "after");
   add(LaterWithLine(traces, *failed.node), "before");
@@ -102,8 +103,8 @@ void ExplainExport(const ImportedModel& model, std::span<const ir::ReshapedInput
       return trail.origin().value.node->kind == NodeKind::kParameter;
     });
     if (input.contradicts && (on_a_trail || !any_input_on_a_trail)) {
-      exported_for.push_back(
-          absl::StrCat(input.parameter->name, " = ", ToString(types, input.declared->dims)));
+      exported_for.push_back(absl::StrCat(Printable(input.parameter->name), " = ",
+                                          ToString(types, input.declared->dims)));
     }
   }
   if (!exported_for.empty())
@@ -121,6 +122,28 @@ void ExplainExport(const ImportedModel& model, std::span<const ir::ReshapedInput
       " into a constant; if your code computes it from the input, export with dynamic_shapes"));
 }
 
+void HelpToGetLines(const ImportedModel& model, Diagnostic& diagnostic) {
+  if (!model.original.empty()) {
+    if (model.has_stacks) return;
+    diagnostic.AddHelp(absl::StrCat("the model records no source lines, and ",
+                                    Printable(model.original),
+                                    " has none for a node or value of the same name"));
+  } else if ((model.optimised || model.from_dynamo) && !model.has_stacks) {
+    diagnostic.AddHelp(
+        "the model records no source lines, which optimisers and quantisers strip; "
+        "--lines-from ORIGINAL.onnx takes them from the model as it was exported");
+  } else if (model.optimised) {
+    diagnostic.AddHelp(
+        "if an optimiser made this node, --lines-from ORIGINAL.onnx takes its line from the model "
+        "as it was exported");
+  } else if (!model.has_stacks) {
+    diagnostic.AddHelp(
+        "the model records no source lines; to get them from PyTorch, export with "
+        "torch.onnx.export(..., dynamo=True), or with verbose=True; if a tool has stripped them "
+        "since, pass the export with --lines-from");
+  }
+}
+
 }  // namespace
 
 void Advise(const ImportedModel& model, std::span<const ir::ReshapedInput> reshaped,
@@ -132,15 +155,17 @@ void Advise(const ImportedModel& model, std::span<const ir::ReshapedInput> resha
     diagnostic.AddNote(
         "onnxruntime does not check this, and runs the model with a bias that is not the layer's");
   }
-  if (diagnostic.level() != Level::kError) return;
-  if (model.has_stacks && !HasUserLine(traces, *failed.node))
-    PointAtNeighbours(traces, diagnostic, failed);
-  if (!trails.empty()) ExplainExport(model, reshaped, types, diagnostic, trails);
-  if (!model.has_stacks) {
-    diagnostic.AddHelp(
-        "the model records no source lines; to get them from PyTorch, export with "
-        "torch.onnx.export(..., dynamo=True), or with verbose=True, and do not strip its metadata");
+  if (const auto lender = model.inferred_origins.find(failed.node->name);
+      lender != model.inferred_origins.end()) {
+    diagnostic.AddNote(
+        Printable(absl::StrCat("the line is inferred from this node's names: it is that of ",
+                               lender->second, " in ", model.original)));
   }
+  if (diagnostic.level() != Level::kError) return;
+  const bool has_line = HasUserLine(traces, *failed.node);
+  if (model.has_stacks && !has_line) PointAtNeighbours(traces, diagnostic, failed);
+  if (!trails.empty()) ExplainExport(model, reshaped, types, diagnostic, trails);
+  if (!has_line) HelpToGetLines(model, diagnostic);
 }
 
 }  // namespace irtrace::onnx

@@ -131,11 +131,15 @@ class OnnxOperator final : public ir::Operator {
       results[0] = Refine(types, *results[0], parts.refine->dims(op), parts.refine->overrules);
     }
     for (size_t i = 0; parts.evaluate != nullptr && i < results.size(); ++i) {
-      const int64_t size = results[i]->size().value_or(0);
-      if (size == 0 || std::cmp_greater(size, ir::kMaxValues)) continue;
-      const Scalars values = parts.evaluate(op, results, i);
-      if (std::ssize(values) == size)
-        results[i] = types.Tensor(results[i]->dtype, results[i]->dims, values);
+      const Type& shape = *results[i];
+      const int64_t size = shape.size().value_or(0);
+      if (size == 0) continue;
+      const Scalars values =
+          std::cmp_greater(size, ir::kMaxValues) ? Scalars() : parts.evaluate(op, results, i);
+      if (std::ssize(values) == size) results[i] = types.Tensor(shape.dtype, shape.dims, values);
+      if (results[i] != &shape) continue;
+      if (const std::optional<ir::Extremes> extremes = EvaluateExtremes(op, shape))
+        results[i] = types.Spanning(shape.dtype, shape.dims, *extremes);
     }
     return types.Results(results);
   }

@@ -261,7 +261,7 @@ TEST_CASE("sizes that would kill libonnx's inference do not reach it") {
       {"RegexFullMatch", "?", "?"},
       {"Expand", "f32[1] i64[1000000000000]", "?"},
       {"Flatten<axis=0>", "f32[4611686018427387904,4]", "?"},
-      {"Range", "i64[]{0} i64[]{1000000000000} i64[]{1}", "i64[1000000000000]"},
+      {"Range", "i64[]{0} i64[]{1000000000000} i64[]{1}", "i64[1000000000000]{0 to 999999999999}"},
   });
 }
 
@@ -341,9 +341,11 @@ TEST_CASE("a custom operator is passed by its recorded type while that holds") {
     })";
   const TestProgram as_exported = Text(text);
   CHECK(as_exported.reports.size() == 2);
-  CHECK_THAT(as_exported.messages,
-             ContainsSubstring("2 nodes of this operator went unchecked, and 1 other node") &&
-                 ContainsSubstring("equal inner sizes"));
+  CHECK_THAT(as_exported.messages, ContainsSubstring("2 nodes of this operator went unchecked") &&
+                                       ContainsSubstring("equal inner sizes"));
+  CHECK(
+      as_exported.coverage ==
+      "1 of 4 nodes; not checked: 2 with an unknown operator, 1 with an operand of unknown shape");
   CHECK(ir::CompileForTest("m.onnxtxt", text, {{"x=3,3"}}).reports.size() == 1);
 }
 

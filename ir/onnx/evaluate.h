@@ -7,6 +7,7 @@
 #ifndef IRTRACE_IR_ONNX_EVALUATE_H_
 #define IRTRACE_IR_ONNX_EVALUATE_H_
 
+#include <optional>
 #include <span>
 #include <string_view>
 #include <vector>
@@ -22,6 +23,10 @@ using Scalars = std::vector<ir::Scalar>;
 // means that they are not known.
 using Evaluator = Scalars (*)(const OpView& op, std::span<const ir::Type* const> results,
                               size_t output);
+
+// The extremes of an integer result of known size whose elements are not kept, where they follow
+// from the operands'.
+std::optional<ir::Extremes> EvaluateExtremes(const OpView& op, const ir::Type& result);
 
 // Null for an operator whose values are never computed.
 Evaluator FindEvaluator(std::string_view op);

@@ -5,6 +5,7 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
+#include "irtrace/ir/model_format.h"
 
 namespace irtrace::onnx {
 namespace {
@@ -23,7 +24,7 @@ constexpr std::string_view kPickle =
     "torch.onnx.export";
 
 constexpr std::array kSignatures = {
-    Signature{0, "version https://git-lfs",
+    Signature{0, ir::kLfsPointerStart,
               "a Git LFS pointer, not the model itself; run `git lfs pull`"},
     Signature{0, "PK\x03\x04", kCheckpoint},
     Signature{0, "\x80\x02", kPickle},
@@ -40,6 +41,12 @@ constexpr std::array kSignatures = {
 
 }  // namespace
 
+bool IsText(std::string_view bytes) {
+  return std::ranges::all_of(bytes.substr(0, 256), [](char c) {
+    return !absl::ascii_iscntrl(c) || absl::ascii_isspace(c);
+  });
+}
+
 std::string WhyNotAModel(std::string_view bytes, Damage damage) {
   if (bytes.empty()) return "it is empty";
   for (const Signature& signature : kSignatures) {
@@ -53,12 +60,9 @@ std::string WhyNotAModel(std::string_view bytes, Damage damage) {
                ? "it starts like an ONNX model, but is damaged"
                : absl::StrCat("it is truncated: the model does not end at byte ", bytes.size());
   }
-  const bool is_text = std::ranges::all_of(bytes.substr(0, 256), [](char c) {
-    return !absl::ascii_iscntrl(c) || absl::ascii_isspace(c);
-  });
-  return is_text ? "it is text, not a binary ONNX model; ONNX's text syntax needs the extension "
-                   ".onnxtxt"
-                 : "it is not an ONNX model";
+  return IsText(bytes) ? "it is text, but does not begin as a model does in ONNX's text syntax, "
+                         "protobuf's text format or JSON"
+                       : "it is not an ONNX model";
 }
 
 }  // namespace irtrace::onnx

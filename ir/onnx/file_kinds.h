@@ -10,6 +10,9 @@
 
 namespace irtrace::onnx {
 
+// By the first bytes.
+bool IsText(std::string_view bytes);
+
 // "it is a Git LFS pointer; ..." `damage` is what reading it as a model ran into.
 std::string WhyNotAModel(std::string_view bytes, Damage damage);
 

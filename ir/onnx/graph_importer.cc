@@ -10,6 +10,7 @@
 #include "irtrace/ir/onnx/structure.h"
 #include "irtrace/ir/stamp_frame.h"
 #include "irtrace/trace/eval_stack.h"
+#include "irtrace/trace/text.h"
 
 namespace irtrace::onnx {
 namespace {
@@ -166,10 +167,10 @@ class GraphImporter final : public EvalHost {
     const std::optional<WiringFault> fault = owner->wiring().Diagnose(
         name, owner->position_, user != nullptr ? user->op : "the graph's output");
     if (fault && state_.damage == Damage::kNone) {
-      Diagnostic diagnostic(*fault->rule, fault->message);
+      Diagnostic diagnostic(*fault->rule, Printable(fault->message));
       if (fault->producer)
         diagnostic.AddLocation(owner->OriginOf(*fault->producer),
-                               absl::StrCat(name, " is produced here"));
+                               absl::StrCat(Printable(name), " is produced here"));
       diagnostic.AddHelp(ir::HelpOf(*fault->rule)).Emit();
     }
     return Failed(name);
@@ -200,17 +201,20 @@ class GraphImporter final : public EvalHost {
                                 : first.kind == ir::NodeKind::kConstant
                                     ? "a weight"
                                     : absl::StrCat("the result of ", OperatorName(first));
-    Diagnostic diagnostic(kDuplicateName,
-                          absl::StrCat(node.op, " writes ", name, ", which is already ", earlier));
+    Diagnostic diagnostic(kDuplicateName, Printable(absl::StrCat(node.op, " writes ", name,
+                                                                 ", which is already ", earlier)));
     if (first.kind == ir::NodeKind::kCall)
-      diagnostic.AddLocation(first.debug_info, absl::StrCat(name, " is first written here"));
+      diagnostic.AddLocation(first.debug_info,
+                             absl::StrCat(Printable(name), " is first written here"));
     diagnostic.AddHelp(ir::HelpOf(kDuplicateName)).Emit();
     entry->second = Failed(name);
   }
 
   const ir::Operator* OperatorOf(const NodeView& node, bool is_call) {
     const auto make = [&] {
-      std::vector<ir::Attribute> attributes = state_.values.ReadAttributes(node.attributes);
+      const bool is_constant = !is_call && node.op == "Constant" && !node.outputs.empty();
+      std::vector<ir::Attribute> attributes =
+          state_.values.ReadAttributes(node.attributes, is_constant ? node.outputs[0] : "");
       if (is_call) return module_.Builtin("call", std::move(attributes));
       const std::string_view domain = DomainOf(node, family_.opsets);
       const auto opset = family_.opsets.find(domain);
@@ -231,8 +235,12 @@ class GraphImporter final : public EvalHost {
     add(node.domain);
     add(is_call ? "" : node.op);
     absl::StrAppend(&key, node.outputs.size());
-    const ir::Operator*& op = family_.operators[key];
-    return op != nullptr ? op : op = make();
+    const ir::Operator*& cached = family_.operators[key];
+    if (cached != nullptr) return cached;
+    const size_t questions = state_.values.questions_of_use();
+    const ir::Operator* op = make();
+    if (state_.values.questions_of_use() == questions) cached = op;
+    return op;
   }
 
   ir::Graph* ImportSubgraph(const SubgraphView& subgraph, const RecordedOrigin& owner,
@@ -287,6 +295,9 @@ class GraphImporter final : public EvalHost {
                      : module_.AddCall(graph_, first_output, op, operands_);
         });
     call->label = module_.Keep(node.name);
+    if (const NodeView* source = origin.inferred_from)
+      state_.inferred_origins[call->name] =
+          absl::StrCat(source->op, source->name.empty() ? "" : " ", source->name);
     graph_->nodes.pop_back();
 
     const NodeFrame frame("import", call->debug_info, this, &node);

@@ -36,6 +36,8 @@ struct ImportState {
       functions_by_name;
   bool too_deep = false;
   bool has_stacks = false;
+  // See ImportedModel.
+  absl::flat_hash_map<std::string, std::string> inferred_origins;
 
   Function* FindFunction(const NodeView& node) const {
     if (functions.empty()) return nullptr;

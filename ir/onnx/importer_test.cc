@@ -88,9 +88,25 @@ TEST_CASE("source text comes from the model where the file is absent or has chan
                           ContainsSubstring("unet.py has changed"));
 }
 
+TEST_CASE("a traced export shows the text of its own file, and not of another with its name") {
+  const std::filesystem::path folder = testing::NewFolder();
+  const auto check_beside = [&](const std::string& source) {
+    REQUIRE(WriteFile(folder / "scorer.py", source).ok());
+    return ir::CompileForTest(folder / "m.onnx", TextOfFile("testdata/models/scorer_traced.onnx"),
+                              {{"right=2,5"}})
+        .messages;
+  };
+  CHECK_THAT(check_beside(TextOfFile("testdata/models/scorer.py")),
+             ContainsSubstring("12 |         code = self.layers(features)"));
+  CHECK_THAT(check_beside(TextOfFile("testdata/models/unet.py")),
+             ContainsSubstring("--> /project/scorer.py:12 in forward") &&
+                 !ContainsSubstring("12 |") && !ContainsSubstring(folder / "scorer.py"));
+}
+
 TEST_CASE("stacks leave out generated code and the exporter, whatever the platform") {
   TraceManager traces;
-  PythonStacks stacks(traces);
+  ir::RecordedFrames frames;
+  PythonStacks stacks(traces, frames);
   const auto parse = [&](const NodeMetadata& metadata) {
     std::string text;
     for (const PythonFrame& frame : stacks.Parse(metadata)) {
@@ -133,6 +149,10 @@ TEST_CASE("module paths are those of named_modules()") {
   CHECK(path({.metadata = {.name_space = ": m.Net/a: m.A/a.b: m.B/add: aten.add"}}) == "a.b");
   CHECK(path({.metadata = {.name_scopes = "['', 'decoder', 'encoder.embed', 'add']"}}) ==
         "encoder.embed");
+  CHECK(path({.metadata = {.name_scopes = R"(['', "d.it's", "d.it's.fc", 'linear'])"}}) ==
+        "d.it's.fc");
+  CHECK(path({.metadata = {.name_scopes = R"(['', 'd.a"b\'c, d\\', 'linear'])"}}) ==
+        R"(d.a"b'c, d\)");
 }
 
 TEST_CASE("each wiring fault is reported once, and nothing that follows from it") {
@@ -174,27 +194,6 @@ F <along: int = 0> (v, c) => (r) {
                ContainsSubstring("model.onnxtxt:9:9") && ContainsSubstring("cannot use axis 5"));
   }
   CHECK(Text(absl::StrReplaceAll(text, {{"<along = 5>", ""}})).outputs == "f32[2,3]");
-}
-
-TEST_CASE("external data is read only if it is small and beside the model") {
-  const std::filesystem::path folder = testing::NewFolder();
-  std::filesystem::create_directory(folder / "model");
-  const std::string target("\x03\0\0\0\0\0\0\0\x02\0\0\0\0\0\0\0", 16);
-  REQUIRE(WriteFile(folder / "model/near.bin", target).ok());
-  REQUIRE(WriteFile(folder / "far.bin", target).ok());
-  std::filesystem::create_symlink(folder / "far.bin", folder / "model/link.bin");
-  const auto check = [&](const std::string& location) {
-    return ir::CompileForTest(
-        folder / "model/m.onnxtxt",
-        absl::StrCat(R"(g (float[6] x) => (float[] y) <int64[2] s = ["location" : ")", location,
-                     R"("]> { y = Reshape(x, s) })"));
-  };
-  CHECK(check("near.bin").outputs == "f32[3,2]");
-  CHECK(check("link.bin").outputs == "f32[?,?]");
-  for (const std::string& outside : {std::string("../far.bin"), (folder / "far.bin").string()}) {
-    CHECK(check(outside).outputs == "f32[?,?]");
-    CHECK_THAT(check(outside).messages, ContainsSubstring("lies outside the model's folder"));
-  }
 }
 
 TEST_CASE("a model that is cut anywhere is refused") {

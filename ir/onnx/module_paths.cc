@@ -3,6 +3,8 @@
 #include <algorithm>
 
 #include "absl/strings/ascii.h"
+#include "absl/strings/escaping.h"
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
@@ -15,7 +17,8 @@ namespace {
 // Other exporters than dynamo record no types, and a root needs one to be told from nothing at all.
 constexpr std::string_view kUntypedRoot = "Module";
 
-constexpr LazyRE2 kListItem = {R"re(['"]([^'"]*)['"])re", RE2::Latin1};
+// A string as Python's repr() spells it.
+constexpr LazyRE2 kListItem = {R"re(('(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"))re", RE2::Latin1};
 constexpr LazyRE2 kCallNumber = {R"((.+)_\d+)", RE2::Latin1};
 
 // All before the last `separator`. In every list the last item is the operator, not a module.
@@ -24,10 +27,15 @@ std::string_view WithoutLast(std::string_view list, char separator) {
   return last == std::string_view::npos ? "" : list.substr(0, last + 1);
 }
 
-std::vector<std::string_view> Items(std::string_view python_list) {
+// Items that had escapes are kept in `unescaped`.
+std::vector<std::string_view> Items(std::string_view python_list,
+                                    std::deque<std::string>& unescaped) {
   std::vector<std::string_view> items;
   for (std::string_view item; items.size() < ir::kMaxModulesInFrame &&
                               RE2::FindAndConsume(&python_list, *kListItem, &item);) {
+    item = item.substr(1, item.size() - 2);
+    if (absl::StrContains(item, '\\') && absl::CUnescape(item, &unescaped.emplace_back()))
+      item = unescaped.back();
     items.push_back(item);
   }
   return items;
@@ -117,7 +125,7 @@ const ModuleChain& ModulePaths::Of(const NodeView& node) {
   const auto [entry, is_new] = chains_.try_emplace(key);
   if (!is_new) return entry->second;
   if (!metadata.name_scopes.empty())
-    return entry->second = Chain(Items(key.first), Items(key.second));
+    return entry->second = Chain(Items(key.first, unescaped_), Items(key.second, unescaped_));
   return entry->second = key.first.empty() ? FromNamespace(key.second) : FromName(key.first);
 }
 

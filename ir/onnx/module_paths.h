@@ -4,6 +4,7 @@
 #ifndef IRTRACE_IR_ONNX_MODULE_PATHS_H_
 #define IRTRACE_IR_ONNX_MODULE_PATHS_H_
 
+#include <deque>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -38,6 +39,7 @@ class ModulePaths {
   absl::node_hash_map<std::pair<std::string_view, std::string_view>, ModuleChain> chains_;
   absl::flat_hash_set<std::string_view> with_weights_;
   absl::flat_hash_set<std::string> seen_;
+  std::deque<std::string> unescaped_;
 };
 
 }  // namespace irtrace::onnx

@@ -34,6 +34,13 @@ void FunctionOverlap::Settle() {
 
 RecordedOrigin NodeOrigins::Read(const NodeView& node) {
   RecordedOrigin origin{&stacks_.Parse(node.metadata), &modules_.Of(node)};
+  if (const auto match =
+          original_ != nullptr && origin.stack->empty() ? original_->Find(node) : std::nullopt) {
+    origin.stack = &stacks_.Parse(match->node->metadata);
+    if (const ModuleChain& modules = modules_.Of(*match->node); !modules.empty())
+      origin.modules = &modules;
+    if (match->inferred && !origin.stack->empty()) origin.inferred_from = match->node;
+  }
   if (size_t index = 0; !positions_.empty() && absl::SimpleAtoi(node.metadata.position, &index) &&
                         index < positions_.size()) {
     origin.in_text = positions_[index];

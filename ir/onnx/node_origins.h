@@ -16,6 +16,7 @@
 #include "absl/container/flat_hash_map.h"
 #include "absl/functional/function_ref.h"
 #include "irtrace/ir/onnx/module_paths.h"
+#include "irtrace/ir/onnx/original_model.h"
 #include "irtrace/ir/onnx/python_stacks.h"
 #include "irtrace/ir/onnx/views.h"
 #include "irtrace/trace/debug_info.h"
@@ -27,6 +28,8 @@ struct RecordedOrigin {
   const PythonStack* stack = nullptr;
   const ModuleChain* modules = nullptr;
   Location in_text;
+  // The node of the original model that these are from, if that is a guess.
+  const NodeView* inferred_from = nullptr;
 };
 
 // What the nodes of a body share with the node that enters it.
@@ -60,9 +63,14 @@ class FunctionOverlap {
 
 class NodeOrigins {
  public:
-  // `positions` are those of a model in text syntax, and outlive this object.
-  NodeOrigins(TraceManager& traces, bool from_pytorch, std::span<const Location> positions)
-      : stacks_(traces), modules_(from_pytorch), positions_(positions) {}
+  // `positions` are those of a model in text syntax. `original` may be null. All outlive this
+  // object.
+  NodeOrigins(TraceManager& traces, ir::RecordedFrames& frames, bool from_pytorch,
+              std::span<const Location> positions, const OriginalModel* original)
+      : stacks_(traces, frames),
+        modules_(from_pytorch),
+        positions_(positions),
+        original_(original) {}
 
   void Reserve(size_t nodes) { stacks_.Reserve(nodes); }
   void AddWeightName(std::string_view name) { modules_.AddWeightName(name); }
@@ -79,6 +87,7 @@ class NodeOrigins {
   PythonStacks stacks_;
   ModulePaths modules_;
   std::span<const Location> positions_;
+  const OriginalModel* original_;
   absl::flat_hash_map<std::tuple<const void*, size_t, const void*, size_t>, DebugInfo> callers_;
 };
 

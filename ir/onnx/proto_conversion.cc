@@ -4,7 +4,7 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
-#include "irtrace/ir/onnx/value_reader.h"
+#include "irtrace/ir/onnx/tensor_view.h"
 
 namespace irtrace::onnx {
 namespace {

@@ -59,6 +59,14 @@ PythonStacks::Line PythonStacks::Classify(std::string_view path, uint32_t line,
   return {entry->second.role, {Location(entry->second.frame.location.file(), {line}), function}};
 }
 
+void PythonStacks::RecordUnquoted(Line& line) {
+  if (line.role != Role::kFrame || line.frame.function.empty() ||
+      std::exchange(line.recorded, true))
+    return;
+  const Location& at = line.frame.location;
+  frames_[traces_.source(at.file())].push_back({at.begin().line, std::string(line.frame.function)});
+}
+
 PythonStacks::Line& PythonStacks::TracebackLine(std::string_view text) {
   const auto [entry, is_new] = traceback_lines_.try_emplace(text);
   if (!is_new || !absl::ConsumePrefix(&text, "File \"")) return entry->second;
@@ -79,6 +87,7 @@ const PythonStacks::Line& PythonStacks::TracedLine(std::string_view text) {
   if (open != 0 && open != std::string_view::npos &&
       RE2::FullMatch(text.substr(open), *kTracedLine, &line, &function)) {
     entry->second = Classify(text.substr(0, open), line, function);
+    RecordUnquoted(entry->second);
   }
   return entry->second;
 }
@@ -90,18 +99,20 @@ PythonStack PythonStacks::ParseTraceback(std::string_view text) {
   for (std::string_view line : absl::StrSplit(text, '\n')) {
     line = absl::StripAsciiWhitespace(line);
     if (line.starts_with("File \"")) {
+      if (previous != nullptr) RecordUnquoted(*previous);
       previous = &TracebackLine(line);
       if (previous->role == Role::kExporter) stack.clear();
       if (previous->role == Role::kFrame) stack.push_back(previous->frame);
       continue;
     }
     if (previous != nullptr && previous->role == Role::kFrame && !line.empty() &&
-        !line.starts_with("[Previous line") && !std::exchange(previous->quoted, true)) {
+        !line.starts_with("[Previous line") && !std::exchange(previous->recorded, true)) {
       const Location& at = previous->frame.location;
       traces_.source(at.file())->RecordLine(at.begin().line, line);
     }
-    previous = nullptr;
+    if (previous != nullptr) RecordUnquoted(*std::exchange(previous, nullptr));
   }
+  if (previous != nullptr) RecordUnquoted(*previous);
   return stack;
 }
 

@@ -10,6 +10,7 @@
 #include "absl/container/flat_hash_map.h"
 #include "absl/container/node_hash_map.h"
 #include "irtrace/ir/onnx/views.h"
+#include "irtrace/ir/source_search.h"
 #include "irtrace/trace/location.h"
 #include "irtrace/trace/trace_manager.h"
 
@@ -33,7 +34,9 @@ class PythonStacks {
   // A deeper stack keeps its innermost frames.
   static constexpr size_t kMaxFrames = 1000;
 
-  explicit PythonStacks(TraceManager& traces) : traces_(traces) {}
+  // Frames that come without their text are added to `frames`.
+  PythonStacks(TraceManager& traces, ir::RecordedFrames& frames)
+      : traces_(traces), frames_(frames) {}
 
   // Growing the tables would read every text again.
   void Reserve(size_t nodes);
@@ -46,11 +49,13 @@ class PythonStacks {
   struct Line {
     Role role = Role::kNotAFrame;
     PythonFrame frame;
-    bool quoted = false;
+    // Its text or its function has been recorded.
+    bool recorded = false;
   };
 
   Line ClassifyFile(std::string_view path);
   Line Classify(std::string_view path, uint32_t line, std::string_view function);
+  void RecordUnquoted(Line& line);
   Line& TracebackLine(std::string_view text);
   const Line& TracedLine(std::string_view text);
 
@@ -62,6 +67,7 @@ class PythonStacks {
   PythonStack ParseScripted(std::string_view text);
 
   TraceManager& traces_;
+  ir::RecordedFrames& frames_;
   absl::node_hash_map<std::string_view, PythonStack> stacks_;
   absl::flat_hash_map<std::string_view, Line> files_;
   absl::flat_hash_map<std::string_view, Line> traceback_lines_;

@@ -147,11 +147,16 @@ constexpr Rule kMissingWeights{
     .name = "missing-weights",
     .level = Level::kWarning,
     .message = "{what}",
-    .summary = "A file of external weights is absent.",
+    .summary = "A file of external weights is absent or unusable.",
     .description =
-        "The check needs only the weights' shapes, which are in the model, but a runtime will "
-        "refuse it. A file outside the model's folder is never opened.",
-    .help = "Keep the weights file beside the model.",
+        "The file is not there, is too short, or is a Git LFS pointer, so a runtime will refuse "
+        "the "
+        "model. The check needs only the weights' shapes, unless the file also holds constants "
+        "that "
+        "sizes depend on; the message says so. A file is read only if it lies under the model's "
+        "folder "
+        "and is plainly its data.",
+    .help = "Keep the whole weights file beside the model, under a name such as model.onnx.data.",
     .example =
         "g (float[2] x) => (float[] y) <float[2] w = [\"location\" : \"absent.bin\"]> {\n"
         "  y = Add(x, w)\n"

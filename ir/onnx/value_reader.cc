@@ -2,16 +2,11 @@
 
 #include <algorithm>
 #include <bit>
-#include <cmath>
-#include <cstring>
-#include <filesystem>
-#include <limits>
+#include <utility>
 
 #include "absl/strings/ascii.h"
-#include "absl/strings/numbers.h"
+#include "absl/strings/match.h"
 #include "irtrace/ir/onnx/views.h"
-#include "irtrace/ir/source_search.h"
-#include "irtrace/trace/files.h"
 
 // The field numbers are those of onnx.proto.
 
@@ -19,87 +14,30 @@ namespace irtrace::onnx {
 namespace {
 
 using ir::DType;
-using ir::Scalar;
 using ir::Type;
 using ir::TypeKind;
 
 constexpr size_t kMaxTypeDepth = 16;
 
-// The bytes of one element, for the types whose elements the analyzer keeps.
-size_t Width(DType dtype) {
-  switch (dtype) {
-    case DType::kBool:
-    case DType::kI8:
-    case DType::kU8:
-      return 1;
-    case DType::kI16:
-    case DType::kU16:
-    case DType::kF16:
-    case DType::kBf16:
-      return 2;
-    case DType::kI32:
-    case DType::kU32:
-    case DType::kF32:
-      return 4;
-    case DType::kI64:
-    case DType::kF64:
-      return 8;
-    default:
-      return 0;
-  }
-}
-
-bool IsParameterName(std::string_view name) {
-  return name.ends_with("weight") || name.ends_with("bias") || name.ends_with("running_mean") ||
-         name.ends_with("running_var");
-}
-
 float AsFloat(uint64_t bits) { return std::bit_cast<float>(static_cast<uint32_t>(bits)); }
 
-double HalfToDouble(uint64_t bits) {
-  const int exponent = static_cast<int>(bits >> 10 & 0x1F);
-  const auto fraction = static_cast<double>(bits & 0x3FF);
-  const double magnitude = exponent == 0    ? std::ldexp(fraction, -24)
-                           : exponent == 31 ? (fraction == 0 ? INFINITY : NAN)
-                                            : std::ldexp(fraction + 1024, exponent - 25);
-  return (bits & 0x8000) != 0 ? -magnitude : magnitude;
+// Whether a tensor of this type and size could hold sizes, indices, conditions or scales.
+bool CanDecideSizes(const TensorView& tensor) {
+  if (tensor.dtype == DType::kI64 || tensor.dtype == DType::kI32) return true;
+  if (tensor.dtype == DType::kBool) return tensor.count <= ir::kMaxValues;
+  return ElementWidth(tensor.dtype) > 0 && tensor.count <= ValueReader::kMaxFloats &&
+         tensor.dims.size() <= 1;
 }
 
-Scalar Decode(DType dtype, uint64_t bits) {
-  const int unused = 64 - 8 * static_cast<int>(Width(dtype));
-  switch (dtype) {
-    case DType::kF16:
-      return Scalar::Float(HalfToDouble(bits));
-    case DType::kBf16:
-      return Scalar::Float(AsFloat(bits << 16));
-    case DType::kF32:
-      return Scalar::Float(AsFloat(bits));
-    case DType::kF64:
-      return Scalar::Float(std::bit_cast<double>(bits));
-    case DType::kBool:
-      return Scalar::Int(bits != 0 ? 1 : 0);
-    case DType::kU8:
-    case DType::kU16:
-    case DType::kU32:
-      return Scalar::Int(static_cast<int64_t>(bits << unused >> unused));
-    default:
-      return Scalar::Int(static_cast<int64_t>(bits << unused) >> unused);
-  }
-}
-
-void AppendDims(const Wire& wire, std::vector<ir::Dim>& dims) {
-  wire.ForEachNumber(WireType::kVarint, [&](uint64_t dim) {
-    dims.push_back(std::max(static_cast<int64_t>(dim), ir::kUnknownDim));
-    return dims.size() <= ir::kMaxRank;
-  });
+// Most constants are such, and so spare the search for their uses.
+bool IsPlainlyNoWeight(const TensorView& tensor) {
+  if (tensor.dtype == DType::kI64 || tensor.dtype == DType::kBool)
+    return tensor.count <= ir::kMaxValues;
+  return tensor.count == 1 && !absl::StrContains(tensor.name, "weight") &&
+         !absl::StrContains(tensor.name, "bias") && !absl::StrContains(tensor.name, "running_");
 }
 
 }  // namespace
-
-DType DTypeOf(int64_t number) {
-  return number > 0 && number <= static_cast<int64_t>(DType::kLast) ? static_cast<DType>(number)
-                                                                    : DType::kUnknown;
-}
 
 const Type* ValueReader::ReadTensorType(std::string_view bytes) {
   DType dtype = DType::kUnknown;
@@ -150,79 +88,41 @@ const Type* ValueReader::ReadType(std::string_view bytes) {
   return type;
 }
 
-std::string ValueReader::ReadExternal(std::span<const std::string_view> entries, size_t size) {
-  std::string_view location;
-  size_t offset = 0;
-  for (const std::string_view entry : entries) {
-    const auto [key, value] = ReadEntry(entry, damage_);
-    if (key == "location") location = value;
-    if (key == "offset" && !absl::SimpleAtoi(value, &offset)) size = 0;
-  }
-  ++external_files_[location];
-  const std::optional<std::string> path =
-      size > 0 ? ir::RegularFileUnder(std::filesystem::path(folder_) / location, {&folder_, 1})
-               : std::nullopt;
-  if (!path) return "";
-  const absl::StatusOr<FileBytes> file = FileBytes::Open(*path, 0);
-  return file.ok() && offset <= file->view().size() ? std::string(file->view().substr(offset, size))
-                                                    : "";
+bool ValueReader::WantsElements(const TensorView& tensor, std::string_view value) {
+  if (tensor.count == 0 || !CanDecideSizes(tensor)) return false;
+  if (!tensor.external && IsPlainlyNoWeight(tensor)) return true;
+  // The uses of a tensor that is passed as an attribute are not followed.
+  if (value.empty()) return tensor.count <= kMaxFloats || IsPlainlyNoWeight(tensor);
+  ++questions_of_use_;
+  return size_sources_.Contains(value);
+}
+
+const Type* ValueReader::TypeOf(TensorView tensor, std::string_view value) {
+  if (tensor.external) external_.Survey();
+  if (!WantsElements(tensor, value)) return types_.Tensor(tensor.dtype, tensor.dims);
+  return tensor.external ? external_.Read(types_, std::move(tensor), value)
+                         : TypeWithElements(types_, tensor, damage_);
 }
 
 NamedTensor ValueReader::ReadTensor(std::string_view bytes) {
-  std::string_view name;
-  std::string_view raw;
-  DType dtype = DType::kUnknown;
-  std::vector<ir::Dim> dims;
-  ByteList external;
-  bool is_external = false;
-  for (Wire wire(bytes, damage_); wire.Next();) {
-    if (wire.field() == 1) AppendDims(wire, dims);
-    if (wire.field() == 2) dtype = DTypeOf(wire.integer());
-    if (wire.field() == 8) name = wire.bytes();
-    if (wire.field() == 9) raw = wire.bytes();
-    if (wire.field() == 13) external.push_back(wire.bytes());
-    if (wire.field() == 14) is_external = wire.integer() == 1;
-  }
-  const bool holds_sizes = dtype == DType::kI64 || dtype == DType::kI32 || dtype == DType::kBool;
-  const auto count = static_cast<size_t>(ir::Product(dims).value_or(INT64_MAX));
-  const bool is_weight =
-      !holds_sizes && (count > kMaxFloats || dims.size() > 1 || IsParameterName(name));
-  const size_t width = is_weight || count > ir::kMaxValues ? 0 : Width(dtype);
-  std::string external_bytes;
-  if (is_external) raw = external_bytes = ReadExternal(external, count * width);
-  if (width == 0) return {name, types_.Tensor(dtype, dims)};
-
-  std::vector<Scalar> values;
-  for (size_t at = 0; raw.size() == count * width && at < raw.size(); at += width) {
-    uint64_t bits = 0;
-    std::memcpy(&bits, raw.data() + at, width);
-    values.push_back(Decode(dtype, bits));
-  }
-  const auto add = [&](uint64_t bits) {
-    values.push_back(Decode(dtype, bits));
-    return values.size() <= count;
-  };
-  for (Wire wire(bytes, damage_); raw.empty() && wire.Next();) {
-    if (wire.field() == 4) wire.ForEachNumber(WireType::kFixed32, add);
-    if (wire.field() == 10) wire.ForEachNumber(WireType::kFixed64, add);
-    if (wire.field() == 5 || wire.field() == 7 || wire.field() == 11)
-      wire.ForEachNumber(WireType::kVarint, add);
-  }
-  return {name,
-          values.size() == count ? types_.Tensor(dtype, dims, values) : types_.Tensor(dtype, dims)};
+  TensorView tensor = ReadTensorView(bytes, damage_);
+  const std::string_view name = tensor.name;
+  return {name, TypeOf(std::move(tensor), name)};
 }
 
 NamedTensor ValueReader::ReadSparseTensor(std::string_view bytes) {
-  NamedTensor values{"", types_.Unknown()};
+  TensorView values;
   std::vector<ir::Dim> dims;
   for (Wire wire(bytes, damage_); wire.Next();) {
-    if (wire.field() == 1) values = ReadTensor(wire.bytes());
+    if (wire.field() == 1) values = ReadTensorView(wire.bytes(), damage_);
     if (wire.field() == 3) AppendDims(wire, dims);
   }
-  return {values.name, types_.Tensor(values.type->dtype, dims)};
+  if (values.external) external_.Survey();
+  return {values.name, types_.Tensor(values.dtype, dims)};
 }
 
-std::optional<ir::Attribute> ValueReader::ReadAttribute(std::string_view bytes) {
+std::optional<ir::Attribute> ValueReader::ReadAttribute(std::string_view bytes,
+                                                        std::string_view value) {
   ir::Attribute attribute;
   std::vector<int64_t> ints;
   std::vector<float> floats;
@@ -237,7 +137,8 @@ std::optional<ir::Attribute> ValueReader::ReadAttribute(std::string_view bytes) 
     if (field == 2) attribute.value = AsFloat(wire.integer());
     if (field == 3) attribute.value = wire.integer();
     if (field == 4) attribute.value = std::string(wire.bytes());
-    if (field == 5) attribute.value = ir::TensorAttribute{ReadTensor(wire.bytes()).type};
+    if (field == 5)
+      attribute.value = ir::TensorAttribute{TypeOf(ReadTensorView(wire.bytes(), damage_), value)};
     if (field == 7)
       wire.ForEachNumber(WireType::kFixed32,
                          [&](uint64_t bits) { return floats.push_back(AsFloat(bits)), true; });
@@ -262,6 +163,13 @@ std::optional<ir::Attribute> ValueReader::ReadAttribute(std::string_view bytes) 
   if (!reference.empty()) {
     attribute.value = ir::AttributeReference{std::string(reference)};
   } else if (!floats.empty()) {
+    // A Constant may hold a weight as a list.
+    if (!value.empty() && attribute.name == "value_floats") {
+      const TensorView list{
+          .dtype = DType::kF32, .dims = {std::ssize(floats)}, .count = floats.size()};
+      if (!WantsElements(list, value))
+        return ir::Attribute{"value", ir::TensorAttribute{types_.Tensor(list.dtype, list.dims)}};
+    }
     attribute.value = std::move(floats);
   } else if (!strings.empty()) {
     attribute.value = std::move(strings);
@@ -276,11 +184,11 @@ std::optional<ir::Attribute> ValueReader::ReadAttribute(std::string_view bytes) 
   return attribute;
 }
 
-std::vector<ir::Attribute> ValueReader::ReadAttributes(
-    std::span<const std::string_view> attributes) {
+std::vector<ir::Attribute> ValueReader::ReadAttributes(std::span<const std::string_view> attributes,
+                                                       std::string_view value) {
   std::vector<ir::Attribute> read;
   for (const std::string_view bytes : attributes) {
-    if (std::optional<ir::Attribute> attribute = ReadAttribute(bytes))
+    if (std::optional<ir::Attribute> attribute = ReadAttribute(bytes, value))
       read.push_back(*std::move(attribute));
   }
   return read;

@@ -4,7 +4,6 @@
 #define IRTRACE_IR_ONNX_VALUE_READER_H_
 
 #include <cstddef>
-#include <map>
 #include <optional>
 #include <span>
 #include <string>
@@ -12,7 +11,10 @@
 #include <vector>
 
 #include "absl/container/flat_hash_map.h"
-#include "irtrace/ir/onnx/wire.h"
+#include "irtrace/ir/onnx/external_data.h"
+#include "irtrace/ir/onnx/size_sources.h"
+#include "irtrace/ir/onnx/tensor_view.h"
+#include "irtrace/ir/onnx/views.h"
 #include "irtrace/ir/operator.h"
 #include "irtrace/ir/type.h"
 
@@ -23,41 +25,44 @@ struct NamedTensor {
   const ir::Type* type = nullptr;
 };
 
+// A weight's elements are never read, and so are in no message or dump. A tensor counts as one
+// unless it is a single number, a short int64 or bool tensor, or among the model's SizeSources.
 class ValueReader {
  public:
-  // Only sizes, indices and scales can decide a shape. A float tensor that is longer than this, is
-  // no vector or is named like a parameter is a weight: it is never read, and so is in no dump.
+  // Of other types than those of indices, only a vector this short can decide a size.
   static constexpr size_t kMaxFloats = 16;
 
-  // External data is read only from under `folder`, and only for tensors that small.
-  ValueReader(ir::TypePool& types, std::string folder, Damage& damage)
-      : types_(types), folder_(std::move(folder)), damage_(damage) {}
+  // `model` was read from `path`, and outlives this object.
+  ValueReader(ir::TypePool& types, const ModelView& model, const std::string& path, Damage& damage)
+      : types_(types), damage_(damage), size_sources_(model), external_(model, path) {}
 
   const ir::Type* ReadType(std::string_view bytes);
   NamedTensor ReadTensor(std::string_view bytes);
   NamedTensor ReadSparseTensor(std::string_view bytes);
 
-  // Attributes that hold graphs are left out.
-  std::vector<ir::Attribute> ReadAttributes(std::span<const std::string_view> attributes);
+  // Attributes that hold graphs are left out. For those of a Constant, `value` names its result.
+  std::vector<ir::Attribute> ReadAttributes(std::span<const std::string_view> attributes,
+                                            std::string_view value = {});
 
-  // The files that tensors were said to be in, and how many tensors each holds.
-  const std::map<std::string_view, size_t>& external_files() const { return external_files_; }
+  // Grows whenever a result depends on how a value is used, and not on its bytes alone.
+  size_t questions_of_use() const { return questions_of_use_; }
+
+  const ExternalData& external() const { return external_; }
 
  private:
   const ir::Type* ReadNestedType(std::string_view bytes, size_t depth);
   const ir::Type* ReadTensorType(std::string_view bytes);
-  std::string ReadExternal(std::span<const std::string_view> entries, size_t size);
-  std::optional<ir::Attribute> ReadAttribute(std::string_view bytes);
+  bool WantsElements(const TensorView& tensor, std::string_view value);
+  const ir::Type* TypeOf(TensorView tensor, std::string_view value);
+  std::optional<ir::Attribute> ReadAttribute(std::string_view bytes, std::string_view value);
 
   ir::TypePool& types_;
-  const std::string folder_;
   Damage& damage_;
+  SizeSources size_sources_;
+  ExternalData external_;
+  size_t questions_of_use_ = 0;
   absl::flat_hash_map<std::string_view, const ir::Type*> known_types_;
-  std::map<std::string_view, size_t> external_files_;
 };
-
-// The IR numbers element types as ONNX does.
-ir::DType DTypeOf(int64_t number);
 
 }  // namespace irtrace::onnx
 

@@ -1,6 +1,7 @@
 #include "irtrace/ir/onnx/views.h"
 
 #include <algorithm>
+#include <deque>
 #include <utility>
 
 // The field numbers are those of onnx.proto.
@@ -126,6 +127,23 @@ std::vector<SubgraphView> SubgraphsOf(const NodeView& node, Damage& damage) {
   std::ranges::stable_partition(
       subgraphs, [](const SubgraphView& each) { return each.attribute == "then_branch"; });
   return subgraphs;
+}
+
+void WalkModel(const ModelView& model, absl::FunctionRef<void(const GraphView&)> on_graph,
+               absl::FunctionRef<void(const NodeView&)> on_node) {
+  Damage damage = Damage::kNone;
+  std::deque<GraphView> pending = {ReadGraph(model.graph.value_or(""), damage)};
+  for (const std::string_view function : model.functions)
+    pending.push_back(ReadFunction(function, damage).body);
+  for (NodeView node; !pending.empty(); pending.pop_front()) {
+    on_graph(pending.front());
+    for (const std::string_view bytes : pending.front().nodes) {
+      ReadNode(bytes, damage, node);
+      on_node(node);
+      for (const SubgraphView& subgraph : SubgraphsOf(node, damage))
+        pending.push_back(ReadGraph(subgraph.graph, damage));
+    }
+  }
 }
 
 }  // namespace irtrace::onnx

@@ -11,6 +11,7 @@
 #include <string_view>
 #include <vector>
 
+#include "absl/functional/function_ref.h"
 #include "irtrace/ir/onnx/wire.h"
 
 namespace irtrace::onnx {
@@ -88,6 +89,11 @@ void ReadNode(std::string_view bytes, Damage& damage, NodeView& node);
 
 // The node's attributes that hold a graph, in the order in which it takes them as operands.
 std::vector<SubgraphView> SubgraphsOf(const NodeView& node, Damage& damage);
+
+// Visits the main graph, the functions' bodies and all their subgraphs, each before its nodes. It
+// passes over damage, which importing reports.
+void WalkModel(const ModelView& model, absl::FunctionRef<void(const GraphView&)> on_graph,
+               absl::FunctionRef<void(const NodeView&)> on_node);
 
 std::string_view NameOfTensor(std::string_view bytes, Damage& damage);
 

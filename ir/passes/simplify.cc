@@ -33,6 +33,16 @@ const Type* SoundType(Module& module, const Analysis& analysis, const Node& node
   return std::ranges::any_of(analysis.activations.at(node.graph), failed) ? nullptr : type;
 }
 
+// Tensors whose elements were not read look alike, and so do the operators that hold them.
+bool IsKnownWhole(const Node& node) {
+  if (node.kind != NodeKind::kCall) return node.type->is_constant();
+  return node.op->deterministic() &&
+         std::ranges::all_of(node.op->spec().attributes, [](const Attribute& attribute) {
+           const auto* held = std::get_if<TensorAttribute>(&attribute.value);
+           return held == nullptr || held->tensor->is_constant();
+         });
+}
+
 bool IsStandard(const Node* node, std::string_view name) {
   if (node == nullptr || node->op == nullptr) return false;
   const OperatorSpec& spec = node->op->spec();
@@ -95,8 +105,7 @@ void MergeEqualNodes(Module& module) {
     absl::flat_hash_map<std::tuple<const Operator*, const Type*, std::vector<Node*>>, Node*> first;
     std::erase_if(graph->nodes, [&](Node* node) {
       std::ranges::for_each(node->operands, update);
-      if (node->kind == NodeKind::kCall ? !node->op->deterministic() : !node->type->is_constant())
-        return false;
+      if (!IsKnownWhole(*node)) return false;
       const Type* value = node->kind == NodeKind::kConstant ? node->type : nullptr;
       Node* kept =
           first.try_emplace({node->op, value, {node->operands.begin(), node->operands.end()}}, node)

@@ -59,6 +59,15 @@ const Type* ParseTensor(Tokens& tokens, TypePool& types) {
   // A brace that ends its line opens the body of a graph.
   if (tokens.Peek(1).kind == TokenKind::kNewline || !tokens.Take("{"))
     return types.Tensor(dtype, dims);
+  if (tokens.Peek(1).text == "to") {
+    if (IsFloat(dtype) || Product(dims).value_or(0) == 0)
+      tokens.Fail(first, "only integers, of a known count above 0, have a least and a greatest");
+    const int64_t least = tokens.Integer("a 64-bit integer");
+    tokens.Expect("to");
+    const int64_t greatest = tokens.Integer("an integer no less than the first", least);
+    tokens.Expect("}");
+    return types.Spanning(dtype, dims, {least, greatest});
+  }
   std::vector<Scalar> values;
   tokens.List("}", [&] { values.push_back(ParseElement(tokens, types, dtype)); });
   if (Product(dims) == std::ssize(values)) return types.Tensor(dtype, dims, values);

@@ -132,7 +132,7 @@ TEST_CASE("what cannot be checked gives one line with the cause, and exit 2") {
            {{"check", file("model.pt", "PK\x03\x04....archive/data.pkl")}, "PyTorch checkpoint"},
            {{"check", file("page.onnx", "<!DOCTYPE html><html>")}, "it is text"},
            {{"check", kSound, "--input-shape", "x=1"}, "no input named 'x'; its inputs are image"},
-           {{"check", kSound, "--input-shape", "image=1x3"}, "'1x3' is neither a size"},
+           {{"check", kSound, "--input-shape", "image=1;3"}, "'1;3' is neither a size"},
            {{"check", kSound, "--input-shape", "image=1,-3"}, "'-3' is neither a size"},
            {{"check", kSound, "--input-shape", "1,3"}, "it has no '='"},
            {{"check", kSound, "--passes", "inline,magic"}, "no pass 'magic'"},

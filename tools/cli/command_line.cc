@@ -43,13 +43,14 @@ void AddCompileOptions(CLI::App& command, ir::CompileOptions& options) {
   Repeated(command, "--input-shape", "NAME=D,D,...",
            "Give an input this shape, such as x=1,3,224,224. A dim may also be a name or ?",
            [&options](const std::string& value) {
-             absl::StatusOr<ir::InputShape> shape = ir::ParseInputShape(value);
-             if (!shape.ok())
-               throw CLI::ValidationError("--input-shape", std::string(shape.status().message()));
-             if (std::ranges::count(options.input_shapes, shape->name, &ir::InputShape::name) > 0) {
-               throw CLI::ValidationError("--input-shape", "'" + shape->name + "' is given twice");
+             const absl::StatusOr<std::vector<ir::InputShape>> shapes = ir::ParseInputShapes(value);
+             if (!shapes.ok())
+               throw CLI::ValidationError("--input-shape", std::string(shapes.status().message()));
+             for (const ir::InputShape& shape : *shapes) {
+               if (std::ranges::count(options.input_shapes, shape.name, &ir::InputShape::name) > 0)
+                 throw CLI::ValidationError("--input-shape", "'" + shape.name + "' is given twice");
+               options.input_shapes.push_back(shape);
              }
-             options.input_shapes.push_back(*std::move(shape));
            });
   std::string names;
   for (const ir::Pass& pass : ir::AllPasses())

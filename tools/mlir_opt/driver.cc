@@ -76,7 +76,7 @@ class Driver {
         terminal_(context_options_.text),
         table_(traces_),
         workers_(llvm::hardware_concurrency(options.jobs)) {
-    traces_.SetSourceLoader(ir::SearchForSources(ir::FolderOf(options.input), options.path_map));
+    traces_.SetSourceLoader(ir::SearchForSources({ir::FolderOf(options.input)}, options.path_map));
   }
 
   MlirOptExit Run() {

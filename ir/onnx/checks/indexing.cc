@@ -7,8 +7,26 @@
 namespace irtrace::onnx {
 namespace {
 
+// An extreme may belong to any of the axes, so it is a fault only if it fits none.
+void ExtremesInRange(Checker& c, ir::Extremes extremes, int64_t first_axis, int64_t width) {
+  int64_t longest = first_axis;
+  for (int64_t i = 0; i < width; ++i) {
+    if (c.Dim(0, first_axis + i) < 0) return;
+    if (c.Dim(0, first_axis + i) > c.Dim(0, longest)) longest = first_axis + i;
+  }
+  const ir::Dim size = c.Dim(0, longest);
+  for (const int64_t index : {extremes.greatest, extremes.least}) {
+    if (width <= 0 || NormalAxis(index, size)) continue;
+    c.Fail(kIndexOutOfRange, {c.Blame({0, longest})}, "has the index ", index, ", but axis ",
+           longest, " of ", c.Name(0), width > 1 ? ", the longest that it indexes," : "",
+           " has only ", size);
+  }
+}
+
 // The known elements of operand 1 index `width` axes of operand 0 in turn, from `first_axis` on.
 void IndicesInRange(Checker& c, int64_t first_axis, int64_t width) {
+  if (const auto& extremes = c.At(1).extremes)
+    return ExtremesInRange(c, *extremes, first_axis, width);
   const auto indices = c.At(1).values;
   // The last one that is out of range tends to be the largest, which tells how far off the sizes
   // are.
