@@ -1,8 +1,10 @@
 #!/usr/bin/env bash
-# Runs the command with too little memory, a full disk, a closed pipe, a kill and 63 rivals.
+# Runs the command with too little memory, a full disk, a closed pipe, a model that
+# shrinks, a kill and 63 rivals.
 set -euo pipefail
 
 irtrace=$PWD/$1
+sound=$PWD/testdata/models/unet.onnx
 broken=$PWD/testdata/models/unet_30x30.onnx
 cd "$TEST_TMPDIR"
 
@@ -49,10 +51,33 @@ model 'y = If(c) <then_branch = t () => (float[] y) {' 10000 >nested.onnxtxt
 model 'y& = Relu(x)' 1000000 >large.onnxtxt
 
 expect 2 'nest more than 100 deep' limited -v 200000 check nested.onnxtxt
-expect 2 'there is not enough memory' limited -v 200000 check large.onnxtxt
+expect 2 'there is not enough memory' limited -v 200000 print large.onnxtxt
 
-# Each thread would take a stack of 2 GB.
-(ulimit -s 2000000 && expect 1 '2 models checked' limited -v 1000000 check --no-dump --jobs 2 "$broken" "$broken")
+# The model that exhausts memory is named, and the log has it and the later one.
+expect 0 'no errors' "$irtrace" check "$sound" --sarif log
+expect 2 'cannot check large.onnxtxt: there is not enough memory' \
+  limited -v 200000 check large.onnxtxt "$broken" --jobs 1 --no-dump --sarif log
+grep -qF '2 models checked, 2 failed' err || fail "want of memory ended the batch"
+[[ $(grep -cE '"ruleId":"(IRT001|ONX012)"' log) == 2 ]] || fail "want of memory left an older log"
+
+# The command has mapped the first model by the time that it opens the pipe.
+while_cut() {
+  rm -f original && mkfifo original && cp "$sound" cut.onnx
+  { : >cut.onnx && cat "$sound"; } >original &
+  "$irtrace" "$@" --lines-from original
+}
+expect 2 'cannot check cut.onnx: it or a file that it names was cut short' while_cut check cut.onnx absent.onnx
+grep -qF '2 models checked' err || fail "a model that was cut short ended the batch"
+expect 2 'an input was cut short' while_cut print cut.onnx
+
+# With one file to spare, there is no socket for a worker.
+expect 1 '2 models checked' limited -n 4 check --no-dump --jobs 2 "$broken" "$broken"
+
+# A run that is killed leaves no older log to be taken for its own.
+expect 0 'no errors' "$irtrace" check "$sound" --sarif log
+"$irtrace" check original --sarif log &
+{ kill -KILL $! && wait $!; } >original 2>/dev/null || true
+[[ ! -e log ]] || fail "a kill left an older log"
 
 expect 1 'the dump is incomplete' limited -f 4 check "$broken" --dump-dir quota
 grep -qF 'error[ONX012' err || fail "a full quota lost the message"

@@ -1,151 +1,178 @@
 #include <algorithm>
-#include <atomic>
 #include <filesystem>
-#include <future>
-#include <memory>
 #include <optional>
 #include <ostream>
 #include <system_error>
-#include <thread>
 #include <utility>
 
 #include "absl/strings/str_cat.h"
-#include "absl/strings/str_join.h"
-#include "absl/strings/str_replace.h"
+#include "absl/strings/strip.h"
+#include "irtrace/diag/dump.h"
 #include "irtrace/diag/sarif/sarif_sink.h"
 #include "irtrace/ir/source_search.h"
+#include "irtrace/tools/cli/checked_model.h"
 #include "irtrace/tools/cli/commands.h"
+#include "irtrace/tools/cli/inert.h"
+#include "irtrace/tools/cli/models.h"
+#include "irtrace/tools/cli/output_files.h"
+#include "irtrace/tools/cli/results_json.h"
+#include "irtrace/tools/cli/workers.h"
 #include "irtrace/trace/text.h"
-#include "irtrace/trace/thread_context.h"
 
 namespace irtrace::cli {
 namespace {
 
-// What is left of a model once its IR is gone.
-struct Checked {
-  std::unique_ptr<DiagnosticContext> context;
-  int exit_code = kExitOk;
-  size_t nodes = 0;
-  std::string outputs;
-};
+namespace fs = std::filesystem;
 
-// As ToString, but a symbol never holds a comma or a bracket, so that a script can split the line.
-std::string OutputType(const ir::TypePool& types, const ir::Type* type) {
-  if (type == nullptr || type->kind < ir::TypeKind::kTensor) return "?[*]";
-  if (!type->ranked) return Printable(ToString(types, *type));
-  const auto spell = [&](std::string* out, ir::Dim dim) {
-    *out += dim >= ir::kUnknownDim ? DimToString(types, dim)
-                                   : absl::StrReplaceAll(Printable(types.SymbolName(dim)),
-                                                         {{",", ";"}, {"[", "("}, {"]", ")"}});
-  };
-  return absl::StrCat(DTypeName(type->dtype), "[", absl::StrJoin(type->dims, ",", spell), "]");
-}
-
-Checked CheckOne(const std::string& path, const ir::CompileOptions& options, bool show_outputs) {
-  ir::Compilation compilation(path, options);
-  Checked checked{.exit_code = ExitCodeOf(compilation)};
-  checked.context = std::move(compilation.context());
-  if (checked.exit_code == kExitUnusable) return checked;
-  ir::Module& module = compilation.module();
-  for (const ir::Graph* graph : module.graphs()) {
-    checked.nodes += std::ranges::count_if(graph->nodes, [](const ir::Node* node) {
-      return node->kind == ir::NodeKind::kCall && !IsBuiltin(*node, "get");
-    });
-  }
-  const ir::Activation& main = compilation.analysis().storage.front();
-  for (const ir::Node* output : module.main().outputs) {
-    if (!show_outputs || output == nullptr) continue;
-    absl::StrAppend(&checked.outputs, Printable(output->name), ": ",
-                    OutputType(module.types(), main.TypeOf(output)), "\n");
-  }
-  return checked;
-}
-
-// SARIF paths are relative to the working directory, unless the one model lies elsewhere.
-std::string DefaultSourceRoot(const std::vector<std::string>& models) {
+// SARIF paths are relative to the working directory, unless the one argument lies elsewhere.
+std::string DefaultSourceRoot(const std::vector<std::string>& arguments) {
   std::error_code error;
-  const std::filesystem::path relative = std::filesystem::relative(models[0], error);
-  const bool elsewhere = !relative.empty() && *relative.begin() == "..";
-  return models.size() == 1 && elsewhere ? ir::FolderOf(models[0]) : "";
+  const fs::path relative = fs::relative(arguments[0], error);
+  if (arguments.size() > 1 || relative.empty() || *relative.begin() != "..") return "";
+  return fs::is_directory(arguments[0], error) ? arguments[0] : ir::FolderOf(arguments[0]);
 }
 
-// Checks the models on `jobs` threads, and hands them over in order.
-class Batch {
+ir::CompileOptions ForWorkers(const CheckOptions& options) {
+  ir::CompileOptions compile = options.compile;
+  ContextOptions& context = compile.context;
+  if (context.source_root.empty()) context.source_root = DefaultSourceRoot(options.models);
+  context.version = kVersion;
+  // The workers leave dumps to this process, so that their number does not depend on --jobs.
+  context.snapshot.listings = Dump(context.dump, "").enabled();
+  context.dump.enabled = false;
+  return compile;
+}
+
+// Passes each model's results on to all the outputs.
+class Results {
  public:
-  Batch(const CheckOptions& options, ir::CompileOptions compile)
-      : options_(options), compile_(std::move(compile)), results_(options.models.size()) {
-    const size_t jobs = std::min(options.jobs, options.models.size());
-    try {
-      while (jobs > 1 && workers_.size() < jobs) workers_.emplace_back([this] { Work(); });
-    } catch (const std::system_error&) {  // NOLINT(bugprone-empty-catch)
-      // The threads that the system did allow do all the work.
+  Results(const CheckOptions& options, const Console& console, size_t models)
+      : options_(options),
+        console_(console),
+        models_(models),
+        text_(console, options.all_frames, options.max_errors) {
+    if (options.json)
+      json_.emplace(console.out,
+                    TextOptions{.all_frames = options.all_frames, .fold_hint = kFoldHint});
+    if (options.sarif == "-") {
+      sarif_.emplace([&console](std::string_view bytes) { console.out << bytes << std::flush; });
+    } else if (!options.sarif.empty() && sarif_.emplace(options.sarif).status().ok()) {
+      RemoveEarlierOutput(options.sarif);
     }
   }
 
-  Checked Take(size_t index) {
-    return workers_.empty() ? Run(index) : results_[index].get_future().get();
+  void Add(const std::string& path, const CheckedModel& checked) {
+    const int exit_code = checked.ExitCode();
+    text_.Print(checked.run);
+    const std::string dump = exit_code == kExitErrors ? WriteDump(path, checked.run) : "";
+    if (sarif_) sarif_->Write(checked.run, "");
+    if (json_) json_->Add(path, checked, dump);
+    if (options_.show_outputs && !json_) PrintOutputs(path, checked);
+
+    const size_t unchecked = checked.coverage.unchecked();
+    if (exit_code == kExitOk && (models_ == 1 || unchecked > 0))
+      console_.Say(absl::StrCat(path, ": no errors in ", ToString(checked.coverage)));
+    if (exit_code == kExitErrors && models_ > 1)
+      console_.Say(absl::StrCat(path, ": ", Counted(checked.Count(Level::kError), "error")));
+    failed_ += exit_code != kExitOk ? 1 : 0;
+    incomplete_ += exit_code == kExitOk && unchecked > 0 ? 1 : 0;
+    exit_code_ = std::max(exit_code_, exit_code);
+  }
+
+  // Returns the exit code.
+  int Finish() {
+    if (models_ > 1) {
+      console_.err << absl::StrCat(
+          "\n", models_, " models checked, ", failed_, " failed",
+          incomplete_ > 0
+              ? absl::StrCat(", ", incomplete_, " passed with nodes that were not checked")
+              : "",
+          "\n");
+    }
+    if (const absl::Status written = sarif_ ? sarif_->Close() : absl::OkStatus(); !written.ok())
+      exit_code_ = console_.Refuse(written.message());
+    if (json_) json_->Finish(exit_code_ == kExitOk);
+    return exit_code_;
   }
 
  private:
-  void Work() {
-    for (size_t index = next_++; index < results_.size(); index = next_++)
-      results_[index].set_value(Run(index));
+  // Returns the path of analyze_fail.ir, or nothing.
+  std::string WriteDump(const std::string& path, const Run& run) const {
+    const std::string name = path == ir::kPipedModel ? "stdin" : fs::path(path).stem();
+    const std::string note = Dump(options_.compile.context.dump, name).Write(run);
+    console_.err << Inert(RenderDumpNote(note));
+    std::string_view file = note;
+    return absl::ConsumePrefix(&file, "full report: ") ? std::string(file) : "";
   }
 
-  Checked Run(size_t index) const {
-    const AdoptContext task(parent_, index);
-    return CheckOne(options_.models[index], compile_, options_.show_outputs);
+  void PrintOutputs(const std::string& path, const CheckedModel& checked) const {
+    std::string lines =
+        models_ > 1 && !checked.outputs.empty() ? "# " + Printable(path) + "\n" : "";
+    for (const auto& [name, type] : checked.outputs)
+      absl::StrAppend(&lines, Printable(name), ": ", type, "\n");
+    console_.out << Inert(lines) << std::flush;
   }
 
   const CheckOptions& options_;
-  const ir::CompileOptions compile_;
-  const ThreadContext parent_ = ThreadContext::Borrow();
-  std::vector<std::promise<Checked>> results_;
-  std::atomic<size_t> next_ = 0;
-  std::vector<std::jthread> workers_;
+  const Console& console_;
+  const size_t models_;
+  ReportPrinter text_;
+  std::optional<SarifSink> sarif_;
+  std::optional<ResultsJson> json_;
+  size_t failed_ = 0;
+  size_t incomplete_ = 0;
+  int exit_code_ = kExitOk;
 };
+
+CheckedModel Unusable(const std::string& path, const ir::CompileOptions& options,
+                      const absl::Status& why) {
+  ir::Compilation compilation(path, options, why);
+  return Conclude(compilation);
+}
 
 }  // namespace
 
 int Check(const CheckOptions& options, const Console& console) {
-  ConsoleSink text(console, options.all_frames);
-  std::optional<SarifSink> sarif;
-  if (!options.sarif.empty()) sarif.emplace(options.sarif);
-
-  ir::CompileOptions compile = options.compile;
-  if (compile.context.source_root.empty())
-    compile.context.source_root = DefaultSourceRoot(options.models);
-  compile.context.version = kVersion;
-  Batch batch(options, std::move(compile));
-  const size_t count = options.models.size();
-  const bool shows_progress = console.interactive && count > 1;
-  int exit_code = kExitOk;
-  size_t failed = 0;
-  for (size_t i = 0; i < count; ++i) {
-    const std::string path = Printable(options.models[i]);
-    if (shows_progress)
-      console.err << absl::StrCat("[", i + 1, "/", count, "] ", Abbreviated(path, 60))
-                  << std::flush;
-    Checked checked = batch.Take(i);
-    if (shows_progress) console.err << "\r\x1b[K";
-
-    // Dumps are written here too, so that their number does not depend on the threads.
-    checked.context->AddSink(text);
-    if (sarif) checked.context->AddSink(*sarif);
-    const size_t errors = checked.context->count(Level::kError);
-    checked.context.reset();
-    if (!checked.outputs.empty())
-      console.out << (count > 1 ? "# " + path + "\n" : "") << checked.outputs << std::flush;
-    if (checked.exit_code == kExitOk && count == 1)
-      console.err << absl::StrCat(path, ": no errors in ", Counted(checked.nodes, "node"), "\n");
-    if (checked.exit_code == kExitErrors && count > 1)
-      console.err << absl::StrCat(path, ": ", Counted(errors, "error"), "\n");
-    failed += checked.exit_code != kExitOk ? 1 : 0;
-    exit_code = std::max(exit_code, checked.exit_code);
+  if (options.sarif == "-" && (options.json || options.show_outputs))
+    return console.Refuse(absl::StrCat("--sarif - and ", options.json ? "--json" : "--show-outputs",
+                                       " would both write to stdout"));
+  if (std::ranges::count(options.models, "-") > 1)
+    return console.Refuse("stdin holds one model, but - is given twice");
+  std::vector<std::string> models;
+  // A folder that gives no models fails as an unreadable model does, and costs the others nothing.
+  std::vector<absl::Status> listed;
+  for (const std::string& argument : options.models) {
+    const absl::StatusOr<std::vector<std::string>> found = ModelsAt(argument);
+    for (std::string& model : found.value_or(std::vector{argument}))
+      models.push_back(std::move(model));
+    listed.resize(models.size(), found.status());
   }
-  if (count > 1) console.err << absl::StrCat("\n", count, " models checked, ", failed, " failed\n");
-  const absl::Status written = sarif ? sarif->Close() : absl::OkStatus();
-  return written.ok() ? exit_code : console.Refuse(written.message());
+  if (const absl::Status status =
+          MayWrite(options.sarif, OutputKind::kSarif, InputsOf(models, options.compile));
+      !status.ok())
+    return console.Refuse(status.message());
+
+  const ir::CompileOptions compile = ForWorkers(options);
+  Results results(options, console, models.size());
+  Workers workers(models.size(), options.jobs, [&](size_t i) {
+    return Encode(listed[i].ok() ? Conclude(*Compile(models[i], compile, console.in))
+                                 : Unusable(models[i], compile, listed[i]));
+  });
+  const bool shows_progress = console.interactive && models.size() > 1;
+  for (size_t i = 0; i < models.size(); ++i) {
+    const std::string path = NameOfModel(models[i]);
+    if (shows_progress) {
+      console.err << absl::StrCat("[", i + 1, "/", models.size(), "] ",
+                                  Abbreviated(Printable(path), 60))
+                  << std::flush;
+    }
+    const absl::StatusOr<std::string> encoded = workers.Take(i);
+    if (shows_progress) console.err << "\r\x1b[K";
+    absl::StatusOr<CheckedModel> checked = encoded.ok() ? Decode(*encoded) : encoded.status();
+    results.Add(path,
+                checked.ok() ? *std::move(checked) : Unusable(path, compile, checked.status()));
+  }
+  return results.Finish();
 }
 
 }  // namespace irtrace::cli

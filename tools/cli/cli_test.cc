@@ -1,6 +1,5 @@
 #include <cstdlib>
 #include <filesystem>
-#include <sstream>
 #include <string>
 #include <vector>
 
@@ -8,7 +7,7 @@
 #include "catch2/catch_test_macros.hpp"
 #include "catch2/matchers/catch_matchers_string.hpp"
 #include "irtrace/tools/cli/commands.h"
-#include "irtrace/trace/files.h"
+#include "irtrace/tools/cli/test_command.h"
 #include "irtrace/trace/testing/isolation.h"
 
 namespace irtrace::cli {
@@ -18,31 +17,6 @@ namespace fs = std::filesystem;
 using Catch::Matchers::ContainsSubstring;
 using Catch::Matchers::StartsWith;
 using testing::TextOfFile;
-
-constexpr const char* kSound = "testdata/models/unet.onnx";
-constexpr const char* kBroken = "testdata/models/unet_30x30.onnx";
-
-struct Ran {
-  int exit_code;
-  std::string out;
-  std::string err;
-};
-
-Ran Irtrace(std::vector<std::string> arguments, const std::string& input = "",
-            bool interactive = false) {
-  std::istringstream in(input);
-  std::ostringstream out;
-  std::ostringstream err;
-  const int exit_code =
-      Main(std::move(arguments), {.in = in, .out = out, .err = err, .interactive = interactive});
-  return {exit_code, out.str(), err.str()};
-}
-
-std::string Write(const fs::path& path, std::string_view bytes) {
-  fs::create_directories(path.parent_path());
-  REQUIRE(WriteFile(path, bytes).ok());
-  return path;
-}
 
 fs::path OnlyDump(const fs::path& rank) { return fs::directory_iterator(rank)->path(); }
 
@@ -123,7 +97,19 @@ TEST_CASE("what cannot be checked gives one line with the cause, and exit 2") {
   for (const auto& [arguments, cause] :
        std::vector<std::pair<std::vector<std::string>, std::string>>{
            {{"check", "absent.onnx"}, "No such file"},
-           {{"check", folder}, "Is a directory"},
+           {{"check", testing::NewFolder()}, "there is no model under it"},
+           {{"check", "-"}, "cannot check <stdin>: it is empty"},
+           {{"check", "-", "-"}, "- is given twice"},
+           {{"check", kSound, "--sarif", "-", "--json"}, "would both write to stdout"},
+           {{"check", kSound, "--level", "ONX012"}, "RULE=LEVEL"},
+           {{"check", kSound, "--level", "magic=none"}, "there is no rule 'magic'"},
+           {{"check", kSound, "--level", "ONX012=off"}, "'off' is not one of"},
+           {{"check", kSound, "--level", "IRT001=none"}, "always an error"},
+           {{"symbolize", "absent.table"}, "No such file"},
+           {{"symbolize", "testdata/models/unet.py"}, "it is text"},
+           {{"symbolize",
+             file("cut.table", Irtrace({"table", kSound, "-o", "-"}).out.substr(0, 99))},
+            "the debug table is truncated"},
            {{"check", file("empty.onnx", "")}, "it is empty"},
            {{"check", file("cut.onnx", TextOfFile(kSound).substr(0, 999))}, "truncated"},
            {{"check",
@@ -183,6 +169,36 @@ TEST_CASE("a runtime's error gains its Python line") {
              StartsWith(error) && ContainsSubstring("line 15, in forward"));
   CHECK_THAT(Irtrace({"symbolize", table, "--at", "unet.py:15", "--json"}).out,
              ContainsSubstring("node_cat"));
+}
+
+TEST_CASE("a model is symbolized without a table, also under the names that an optimiser gave") {
+  const auto running = [](const std::string& name) {
+    return "while running Conv node. Name:'" + name + "' Status Message: no\n";
+  };
+  const Ran ran = Irtrace({"symbolize", kBroken}, running("node_cat"));
+  CHECK(ran.exit_code == 0);
+  CHECK(ran.err.empty());
+  CHECK_THAT(ran.out,
+             ContainsSubstring("node node_cat:\n") && ContainsSubstring("joined = torch.cat("));
+  // Only the model knows which node gives the value `mask`.
+  CHECK_THAT(Irtrace({"symbolize", kSound}, running("mask_nchwc")).out,
+             ContainsSubstring("node node_relu (inferred from the name mask_nchwc):") &&
+                 ContainsSubstring("line 16, in forward"));
+  const std::string table =
+      Write(testing::NewFolder() / "t", Irtrace({"table", kSound, "-o", "-"}).out);
+  for (const std::string& source : {table, std::string(kSound)}) {
+    for (const char* name : {"conv2d_1_nchwc", "node_conv2d_1_quant", "fused node_conv2d_1",
+                             "node_conv2d_1/MatMulAddFusion"}) {
+      CHECK_THAT(Irtrace({"symbolize", source}, running(name)).out,
+                 ContainsSubstring(
+                     absl::StrCat("node node_conv2d_1 (inferred from the name ", name, "):")) &&
+                     ContainsSubstring("line 29"));
+    }
+    CHECK_THAT(Irtrace({"symbolize", source, "node_cat_quant", "--json"}).out,
+               StartsWith(R"({"query":"node_cat_quant","inferred":true,)"));
+    CHECK(Irtrace({"symbolize", source}, running("ReorderOutput_token_8")).out ==
+          running("ReorderOutput_token_8"));
+  }
 }
 
 TEST_CASE("print gives the typed IR after passes") {

@@ -6,14 +6,17 @@
 #include <utility>
 
 #include "CLI/CLI.hpp"
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
+#include "irtrace/diag/builtin_rules.h"
+#include "irtrace/ir/rules.h"
 #include "irtrace/tools/cli/commands.h"
-#include "irtrace/tools/symbolize/symbolize.h"
 
 namespace irtrace::cli {
 namespace {
 
-constexpr const char* kModelHelp = "An .onnx, .onnxtxt or .ir file";
+constexpr const char* kModelHelp =
+    "An .onnx, .onnxtxt, .textproto, .json or .ir file, or - for stdin";
 
 // An option that may be given many times, with one value each time.
 template <typename Add>
@@ -39,9 +42,34 @@ void AddPathMap(CLI::App& command, std::vector<PathPrefix>& path_map) {
            });
 }
 
+void AddLinesFrom(CLI::App& command, ir::CompileOptions& options) {
+  command
+      .add_option("--lines-from", options.lines_from,
+                  "Take Python lines from this model, as it was before an optimiser stripped them")
+      ->type_name("ORIGINAL");
+}
+
+ir::RuleLevel ParseRuleLevel(const std::string& text) {
+  const auto bad = [](const std::string& why) { return CLI::ValidationError("--level", why); };
+  const size_t equals = text.find('=');
+  if (equals == std::string::npos) throw bad("'" + text + "' is not of the form RULE=LEVEL");
+  const RuleSet rules = AllRules();
+  const Rule* rule = rules.Find(text.substr(0, equals));
+  if (rule == nullptr)
+    throw bad("there is no rule '" + text.substr(0, equals) + "'; `irtrace rules` lists them");
+  if (rule->id == kUnreadableInput.id || rule->id == ir::kSyntaxError.id)
+    throw bad(absl::StrCat(rule->name, " is always an error, since nothing was checked"));
+  const std::string name = text.substr(equals + 1);
+  for (const Level level : {Level::kNone, Level::kNote, Level::kWarning, Level::kError}) {
+    if (absl::EqualsIgnoreCase(name, LevelName(level))) return {std::string(rule->id), level};
+  }
+  throw bad("'" + name + "' is not one of none, note, warning and error");
+}
+
 void AddCompileOptions(CLI::App& command, ir::CompileOptions& options) {
   Repeated(command, "--input-shape", "NAME=D,D,...",
-           "Give an input this shape, such as x=1,3,224,224. A dim may also be a name or ?",
+           "Give an input this shape, such as x=1,3,224,224 or x:1x3x224x224. A dim may also be a "
+           "name or ?",
            [&options](const std::string& value) {
              const absl::StatusOr<std::vector<ir::InputShape>> shapes = ir::ParseInputShapes(value);
              if (!shapes.ok())
@@ -52,6 +80,10 @@ void AddCompileOptions(CLI::App& command, ir::CompileOptions& options) {
                options.input_shapes.push_back(shape);
              }
            });
+  Repeated(
+      command, "--level", "RULE=LEVEL",
+      "Report a rule, given by id or name, as none, note, warning or error",
+      [&options](const std::string& value) { options.levels.push_back(ParseRuleLevel(value)); });
   std::string names;
   for (const ir::Pass& pass : ir::AllPasses())
     absl::StrAppend(&names, names.empty() ? "" : ", ", pass.name);
@@ -64,17 +96,29 @@ void AddCompileOptions(CLI::App& command, ir::CompileOptions& options) {
              options.passes.push_back(*pass);
            })
       ->delimiter(',');
+  AddLinesFrom(command, options);
   AddPathMap(command, options.path_map);
 }
 
 void AddCheckOptions(CLI::App& command, CheckOptions& options) {
   ContextOptions& context = options.compile.context;
-  command.add_option("MODEL", options.models, kModelHelp)->required()->type_name("");
+  command
+      .add_option("MODEL", options.models,
+                  absl::StrCat(kModelHelp, ". A folder means the models under it"))
+      ->required()
+      ->type_name("");
   AddCompileOptions(command, options.compile);
   command
       .add_option("--sarif", options.sarif,
-                  "Also write the results as SARIF; a name in .gz is compressed")
+                  "Also write the results as SARIF; a name in .gz is compressed, and - is stdout")
       ->type_name("FILE");
+  command.add_flag("--json", options.json, "Also print the results as one JSON object");
+  command
+      .add_option("--max-errors", options.max_errors,
+                  "Print at most this many errors of a model, and as many warnings; 0 is all")
+      ->check(CLI::Range(0, INT32_MAX).description(""))
+      ->capture_default_str()
+      ->type_name("N");
   command
       .add_option("--source-root", context.source_root,
                   "The folder that SARIF paths are relative to")
@@ -111,7 +155,9 @@ void AddSymbolizeOptions(CLI::App& command, SymbolizeOptions& options) {
   const auto append_to = [](std::vector<std::string>& list) {
     return [&list](const std::string& value) { list.push_back(value); };
   };
-  command.add_option("TABLE", options.table, "A file that `irtrace table` or a TableBuilder wrote")
+  command
+      .add_option("MODEL_OR_TABLE", options.table,
+                  "A model, or a table that `irtrace table` or a TableBuilder wrote")
       ->required()
       ->type_name("");
   command
@@ -195,7 +241,7 @@ int Main(std::vector<std::string> arguments, const Console& console) {
   CLI::App& table = add("table", "Write a debug table, which maps node names and handles to source",
                         [&] { return WriteTable(table_options, console); });
   table.add_option("MODEL", table_options.model, kModelHelp)->required()->type_name("");
-  table.add_option("-o,--output", table_options.output, "The table's file")
+  table.add_option("-o,--output", table_options.output, "The table's file, or - for stdout")
       ->required()
       ->type_name("FILE");
   table.add_flag("--embed-source", table_options.embed_source,
@@ -203,10 +249,11 @@ int Main(std::vector<std::string> arguments, const Console& console) {
   AddCompileOptions(table, table_options.compile);
 
   SymbolizeOptions symbolize;
-  AddSymbolizeOptions(
-      add("symbolize", "Look handles and node names up in a debug table",
-          [&] { return RunSymbolize(symbolize, console.in, console.out, console.err); }),
-      symbolize);
+  CLI::App& look_up =
+      add("symbolize", "Find the source of the nodes and handles that a runtime's errors name",
+          [&] { return Symbolize(symbolize, compile, console); });
+  AddSymbolizeOptions(look_up, symbolize);
+  AddLinesFrom(look_up, compile);
 
   try {
     std::ranges::reverse(arguments);

@@ -12,22 +12,22 @@
 #include "irtrace/diag/rule.h"
 #include "irtrace/ir/driver/compilation.h"
 #include "irtrace/tools/cli/console.h"
+#include "irtrace/tools/symbolize/symbolize.h"
 
 namespace irtrace::cli {
 
 inline constexpr std::string_view kVersion = "0.1.0";
 
-inline int ExitCodeOf(ir::Compilation& compilation) {
-  if (compilation.refused()) return kExitUnusable;
-  return compilation.context()->count(Level::kError) > 0 ? kExitErrors : kExitOk;
-}
-
 struct CheckOptions {
+  // Files, folders, and "-" for stdin.
   std::vector<std::string> models;
   ir::CompileOptions compile;
+  // "-" is stdout.
   std::string sarif;
+  bool json = false;
   bool show_outputs = false;
   bool all_frames = false;
+  size_t max_errors = kDefaultMaxErrors;
   size_t jobs = 1;
 };
 int Check(const CheckOptions& options, const Console& console);
@@ -41,6 +41,9 @@ struct WriteTableOptions {
   bool embed_source = false;
 };
 int WriteTable(const WriteTableOptions& options, const Console& console);
+
+// `options.table` may also be a model, which is then compiled with `compile`.
+int Symbolize(const SymbolizeOptions& options, ir::CompileOptions compile, const Console& console);
 
 enum class Format : uint8_t { kText, kMarkdown, kSarif, kHtml };
 int Explain(const std::vector<std::string>& paths, Format format, bool all_frames,

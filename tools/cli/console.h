@@ -3,12 +3,13 @@
 #ifndef IRTRACE_TOOLS_CLI_CONSOLE_H_
 #define IRTRACE_TOOLS_CLI_CONSOLE_H_
 
+#include <cstddef>
 #include <iosfwd>
 #include <string>
 #include <string_view>
 
-#include "irtrace/diag/sink.h"
-#include "irtrace/diag/text_sink.h"
+#include "irtrace/diag/render_text.h"
+#include "irtrace/diag/report.h"
 
 namespace irtrace::cli {
 
@@ -28,21 +29,29 @@ struct Console {
   // `err` is a terminal, so a line on it can be drawn over.
   bool interactive = false;
 
-  // Prints one line, and returns kExitUnusable.
+  // Prints one line to `err`, whatever bytes `text` holds.
+  void Say(std::string_view text) const;
+
+  // Says why, and returns kExitUnusable.
   int Refuse(std::string_view why) const;
 };
 
-// Prints reports to a console. An input that cannot be read takes one line.
-class ConsoleSink final : public Sink {
- public:
-  ConsoleSink(const Console& console, bool all_frames);
+inline constexpr size_t kDefaultMaxErrors = 20;
 
-  void Write(const Run& run, const std::string& dump_note) override;
-  bool precedes_dump() const override { return true; }
+// Prints reports to a console. An input that cannot be read takes one line.
+class ReportPrinter {
+ public:
+  // Of each level, a run has `max_shown` reports printed and the rest counted. 0 is no limit.
+  explicit ReportPrinter(const Console& console, bool all_frames = false,
+                         size_t max_shown = kDefaultMaxErrors);
+
+  void Print(const Run& run);
 
  private:
   const Console& console_;
-  TextSink text_;
+  const TextOptions options_;
+  const size_t max_shown_;
+  bool printed_ = false;
 };
 
 }  // namespace irtrace::cli

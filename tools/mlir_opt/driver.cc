@@ -1,9 +1,12 @@
 #include "irtrace/tools/mlir_opt/driver.h"
 
+#include <array>
 #include <filesystem>
+#include <map>
 #include <memory>
 #include <optional>
 #include <string_view>
+#include <tuple>
 #include <utility>
 
 #include "absl/strings/ascii.h"
@@ -12,6 +15,7 @@
 #include "irtrace/ir/mlir/debug_table.h"
 #include "irtrace/ir/mlir/scope.h"
 #include "irtrace/ir/source_search.h"
+#include "irtrace/tools/cli/output_files.h"
 #include "irtrace/trace/files.h"
 #include "irtrace/trace/table/table_builder.h"
 #include "llvm/Support/MemoryBuffer.h"
@@ -36,6 +40,27 @@ ContextOptions ContextOptionsOf(const MlirOptOptions& options) {
       .dump = options.dump,
       .text = {.all_frames = options.all_frames, .fold_hint = "(--all-frames shows them)"},
   };
+}
+
+absl::Status MayWriteOutputs(const MlirOptOptions& options) {
+  const std::array<std::tuple<const char*, std::string, cli::OutputKind>, 3> outputs = {{
+      {"-o", options.output, cli::OutputKind::kMlir},
+      {"--sarif", options.sarif, cli::OutputKind::kSarif},
+      {"--debug-table", options.debug_table, cli::OutputKind::kDebugTable},
+  }};
+  std::map<std::filesystem::path, const char*> taken;
+  for (const auto& [option, path, kind] : outputs) {
+    if (absl::Status status = cli::MayWrite(path, kind, {&options.input, 1}); !status.ok())
+      return status;
+    std::error_code error;
+    if (path.empty() || (path != "-" && std::filesystem::is_other(path, error))) continue;
+    const auto [other, is_new] = taken.emplace(
+        std::filesystem::weakly_canonical(std::filesystem::absolute(path, error), error), option);
+    if (is_new) continue;
+    return absl::InvalidArgumentError(absl::StrCat(
+        other->second, " and ", option, " would both write to ", path == "-" ? "stdout" : path));
+  }
+  return absl::OkStatus();
 }
 
 // Gives each part of a split file the lines and columns that it has in the whole.
@@ -80,14 +105,20 @@ class Driver {
   }
 
   MlirOptExit Run() {
-    if (!options_.sarif.empty()) {
+    if (!Check(MayWriteOutputs(options_))) return MlirOptExit::kBadUsage;
+    if (options_.sarif == "-") {
+      sarif_.emplace([](std::string_view bytes) { llvm::outs() << bytes; });
+    } else if (!options_.sarif.empty()) {
       if (!Check(sarif_.emplace(options_.sarif).status())) {
         sarif_->Close().IgnoreError();
         return MlirOptExit::kBadUsage;
       }
+      cli::RemoveEarlierOutput(options_.sarif);
     }
     const MlirOptExit exit = CompileFile();
-    return !sarif_ || Check(sarif_->Close()) ? exit : MlirOptExit::kBadUsage;
+    return !sarif_ || (Check(sarif_->Close()) && Check(FlushStandardOutput()))
+               ? exit
+               : MlirOptExit::kBadUsage;
   }
 
  private:
@@ -154,10 +185,16 @@ class Driver {
 
     if (!Check(FlushStandardOutput())) return MlirOptExit::kBadUsage;
     if (mlir::failed(result)) return MlirOptExit::kErrors;
-    const bool written = (!to_file || Check(WriteFile(options_.output, text))) &&
-                         (options_.debug_table.empty() ||
-                          Check(WriteFile(options_.debug_table, table_.Serialize())));
+    const bool written =
+        (!to_file || Check(WriteFile(options_.output, text))) && Check(WriteTable());
     return written ? MlirOptExit::kSuccess : MlirOptExit::kBadUsage;
+  }
+
+  absl::Status WriteTable() const {
+    if (options_.debug_table.empty()) return absl::OkStatus();
+    if (options_.debug_table != "-") return WriteFile(options_.debug_table, table_.Serialize());
+    llvm::outs() << table_.Serialize();
+    return FlushStandardOutput();
   }
 
   static absl::Status FlushStandardOutput() {

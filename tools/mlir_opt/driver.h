@@ -26,7 +26,7 @@ struct MlirOptOptions {
   // 0 is one for each core.
   unsigned jobs = 0;
 
-  // No file is written for an empty path.
+  // No file is written for an empty path, and "-" is standard output.
   std::string sarif;
   std::string debug_table;
   DumpOptions dump;

@@ -19,8 +19,8 @@
 #include "irtrace/ir/mlir/rules.h"
 #include "irtrace/trace/files.h"
 #include "irtrace/trace/table/debug_table.h"
+#include "nlohmann/json.hpp"
 #include "re2/re2.h"
-#include "simdjson.h"
 
 namespace irtrace {
 namespace {
@@ -88,16 +88,16 @@ std::vector<std::string> ErrorsInText(std::string_view text) {
 
 // The same, from the SARIF of the last run.
 std::vector<std::string> ErrorsInSarif() {
-  simdjson::dom::parser parser;
+  const nlohmann::json log = nlohmann::json::parse(Read(Temporary("log")));
   std::vector<std::string> errors;
-  for (const auto result :
-       parser.load(Temporary("log")).at_pointer("/runs/0/results").get_array()) {
-    const auto place = result.at_pointer("/locations/0/physicalLocation");
-    const std::string_view message = result["message"]["text"].get_string();
-    const fs::path file = place["artifactLocation"]["uri"].get_string().value();
+  for (const nlohmann::json& result :
+       log.at("runs").at(0).value("results", nlohmann::json::array())) {
+    const nlohmann::json& place = result.at("locations").at(0).at("physicalLocation");
+    const std::string message = result.at("message").at("text");
+    const fs::path file = place.at("artifactLocation").at("uri").get<std::string>();
     errors.push_back(absl::StrCat(file.filename().string(), ":",
-                                  place["region"]["startLine"].get_int64().value(), ":",
-                                  place["region"]["startColumn"].get_int64().value(), ": ",
+                                  place.at("region").at("startLine").get<int>(), ":",
+                                  place.at("region").at("startColumn").get<int>(), ": ",
                                   message.substr(0, message.find('\n'))));
   }
   return errors;
@@ -270,6 +270,30 @@ TEST_CASE("input may be piped bytecode, and output is written only on success") 
   CHECK_FALSE(fs::exists(output));
   CHECK(Ours("-o ", output, " <", bytecode).exit == 0);
   CHECK(Read(output) == Reference(bytecode).out);
+}
+
+TEST_CASE("no output replaces the input, another output, or a file of another kind") {
+  const std::string text = Read("testdata/mlir/valid.mlir");
+  const std::string input = Input(text);
+  const std::string other = Temporary("notes.txt");
+  REQUIRE(WriteFile(other, "# my notes\n").ok());
+  const auto run = [](const auto&... arguments) {
+    return Execute("IRTRACE_MLIR_OPT", arguments...);
+  };
+  for (const char* option : {" -o ", " --sarif ", " --debug-table "}) {
+    CAPTURE(option);
+    CHECK_THAT(run(input, option, input).err, ContainsSubstring("which is an input"));
+    CHECK_THAT(run(option, input, " <", input).err, ContainsSubstring("which is an input"));
+    CHECK(run(input, option, other).exit == 2);
+    const std::string again = Temporary(absl::StrCat("again", std::string_view(option).size()));
+    CHECK(run(input, option, again).exit == 0);
+    CHECK(run(input, option, again).exit == 0);
+  }
+  CHECK(Read(input) == text);
+  CHECK(Read(other) == "# my notes\n");
+  CHECK_THAT(run(input, " --sarif -").err,
+             ContainsSubstring("-o and --sarif would both write to stdout"));
+  CHECK(nlohmann::json::parse(run(input, " -o /dev/null --sarif -").out).at("version") == "2.1.0");
 }
 
 TEST_CASE("bad usage and unusable files give exit 2 and name the cause") {

@@ -58,7 +58,7 @@ irtrace_model_test = rule(
         "data": attr.label_list(allow_files = True, doc = "Python sources and external weights."),
         "expect_errors": attr.bool(doc = "Pass only if the check finds errors."),
         "input_shapes": attr.string_dict(doc = "Dims such as \"1,3,224,224\", by input name."),
-        "models": attr.label_list(allow_empty = False, allow_files = [".onnx", ".onnxtxt", ".ir"], mandatory = True),
+        "models": attr.label_list(allow_empty = False, allow_files = True, mandatory = True),
         "_tool": attr.label(default = "//tools:irtrace", executable = True, cfg = "target"),
     },
 )

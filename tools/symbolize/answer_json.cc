@@ -82,9 +82,11 @@ Json MatchJson(const DebugTable& table, const Symbolizer& symbolizer,
 }  // namespace
 
 void WriteAnswerJson(const DebugTable& table, const Symbolizer& symbolizer, std::string_view query,
-                     std::span<const std::vector<DebugHandle>> matches, std::ostream& out) {
+                     std::span<const std::vector<DebugHandle>> matches, bool inferred,
+                     std::ostream& out) {
   // One match at a time, because a query may match the whole table.
-  out << R"({"query":)" << Dumped(query) << R"(,"matches":[)";
+  out << R"({"query":)" << Dumped(query) << (inferred ? R"(,"inferred":true)" : "")
+      << R"(,"matches":[)";
   for (size_t i = 0; i < matches.size() && out; ++i) {
     out << (i == 0 ? "" : ",") << Dumped(MatchJson(table, symbolizer, matches[i]));
   }

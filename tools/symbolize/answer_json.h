@@ -13,8 +13,10 @@
 namespace irtrace {
 
 // Writes one line of ASCII. Each match is a list of handles, innermost first.
+// `inferred` says that they are a guess at what `query` names.
 void WriteAnswerJson(const DebugTable& table, const Symbolizer& symbolizer, std::string_view query,
-                     std::span<const std::vector<DebugHandle>> matches, std::ostream& out);
+                     std::span<const std::vector<DebugHandle>> matches, bool inferred,
+                     std::ostream& out);
 
 }  // namespace irtrace
 

@@ -1,31 +1,89 @@
 #include "irtrace/tools/symbolize/mentions.h"
 
+#include <array>
+#include <string>
 #include <utility>
 
 #include "absl/base/no_destructor.h"
 #include "absl/container/flat_hash_set.h"
 #include "absl/strings/numbers.h"
+#include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
 #include "re2/re2.h"
 
 namespace irtrace {
+namespace {
+
+using Kind = Mention::Kind;
+
+struct Form {
+  // It has one group.
+  std::string_view pattern;
+  Kind kind = Kind::kNode;
+  // The group is a TensorRT layer, which is named after all the nodes that were fused into it.
+  bool is_layer = false;
+};
+
+// Where two match at one place, the first wins.
+constexpr std::array kForms = std::to_array<Form>({
+    // onnxruntime, and the ONNX library within it. An apostrophe within a word ends no name.
+    {R"(Node \((.*?)\) (?:Op \(|has |'s input))"},
+    {R"((?:Name:|node with name )\\?'((?:[^']|'\w)*?)\\?'(?:\W|$))"},
+    {R"(in node \((.*?)\)(?:[.,:;'"\s]|$))"},
+    {R"(In Node, \(\\?"(.*?)\\?", )"},
+    {R"(node name: (.*?)\): )"},
+    {R"(Name: (.*?) OpType: )"},
+    {R"(\bNode:(\S+) )"},
+    {R"(Duplicate definition of name \((.*?)\)\.)", Kind::kValue},
+    // TensorRT's parser.
+    {R"(Invalid Node - (\S+))"},
+    {R"(In node -?\d+ with name: (.*?) and operator)"},
+    {R"re(While parsing node number \d+ \[\w+ -> "(.*?)"\])re", Kind::kValue},
+    // Its builder and runtime.
+    {R"(\[ONNX Layer: (.*?)\](?:[^\w/.]|$))"},
+    {R"(\bI\w+Layer ([^\s(]\S*?):? )"},
+    {R"(ForeignNode\[(.*?)\]\})", Kind::kNode, true},
+    {R"((?:implementation for|extent of) node ([^{].*?)\.?\)?\s*$)", Kind::kNode, true},
+    {R"((?:Error|Miscellaneous) \(((?:\S+ \+ )*\S+): )", Kind::kNode, true},
+    {R"((?:\[E\] \[TRT\]|\[TRT\] \[E\]|\[TensorRT\] ERROR:) ((?:\S+ \+ )*\S+): )", Kind::kNode,
+     true},
+    // A file's handle is matched only to pass over it.
+    {R"((?i:file[ _]handle)())"},
+    {R"(\b(?i:(?:debug_?)?handle(?:s|\(s\))?) ?[:=#]? ?[{\[]?(\d+(?:, ?\d+)*)\b)", Kind::kHandles},
+});
+
+// Latin-1, because a log need not be valid UTF-8.
+const RE2& AnyForm() {
+  static const absl::NoDestructor<RE2> any(
+      absl::StrJoin(kForms, "|", [](std::string* out, const Form& form) { *out += form.pattern; }),
+      RE2::Latin1);
+  return *any;
+}
+
+// "Conv_1 + PWN(Sigmoid_2, Mul_3)", or "first...last" for a stretch of the graph.
+constexpr LazyRE2 kNodeOfLayer = {R"((?:PWN\(|[\s+|,)]|\.\.\.)*([^\s,()]+?)(?:\.\.\.|[\s,)]|$))",
+                                  RE2::Latin1};
+
+}  // namespace
 
 std::vector<Mention> FindMentions(std::string_view line) {
-  // Latin-1, because a log need not be valid UTF-8. A file handle is matched only to pass over it.
-  static const absl::NoDestructor<RE2> kMention(
-      R"(Node \((.*?)\) Op \(|Name:\\?'([^']*?)\\?'|(?i:file[ _]handle)|)"
-      R"(\b(?i:(?:debug_?)?handle(?:s|\(s\))?) ?[:=#]? ?[{\[]?(\d+(?:, ?\d+)*)\b)",
-      RE2::Latin1);
   std::vector<Mention> mentions;
-  absl::flat_hash_set<std::pair<std::string_view, bool>> seen;
-  std::string_view checked;
-  std::string_view running;
-  std::string_view handles;
-  while (RE2::FindAndConsume(&line, *kMention, &checked, &running, &handles)) {
-    const std::string_view name = checked.empty() ? running : checked;
-    const Mention mention{name.empty() ? handles : name, !name.empty()};
-    if (!mention.text.empty() && seen.emplace(mention.text, mention.is_name).second) {
-      mentions.push_back(mention);
+  absl::flat_hash_set<std::pair<std::string_view, Kind>> seen;
+  const auto add = [&](std::string_view text, Kind kind) {
+    if (!text.empty() && seen.emplace(text, kind).second) mentions.push_back({text, kind});
+  };
+  std::array<std::string_view, kForms.size() + 1> groups;
+  for (size_t at = 0;
+       AnyForm().Match(line, at, line.size(), RE2::UNANCHORED, groups.data(), groups.size());) {
+    at = groups[0].data() + groups[0].size() - line.data();
+    for (size_t i = 0; i < kForms.size(); ++i) {
+      std::string_view text = groups[i + 1];
+      if (!kForms[i].is_layer) {
+        add(text, kForms[i].kind);
+        continue;
+      }
+      for (std::string_view node; RE2::FindAndConsume(&text, *kNodeOfLayer, &node);)
+        add(node, Kind::kNode);
     }
   }
   return mentions;

@@ -3,6 +3,7 @@
 #ifndef IRTRACE_TOOLS_SYMBOLIZE_MENTIONS_H_
 #define IRTRACE_TOOLS_SYMBOLIZE_MENTIONS_H_
 
+#include <cstdint>
 #include <string_view>
 #include <vector>
 
@@ -11,15 +12,16 @@
 namespace irtrace {
 
 struct Mention {
+  enum class Kind : uint8_t { kHandles, kNode, kValue };
+
   // Points into the line.
   std::string_view text;
-  // Otherwise `text` is a list of handles.
-  bool is_name = false;
+  Kind kind = Kind::kHandles;
 
   friend bool operator==(const Mention&, const Mention&) = default;
 };
 
-// In order, and each once.
+// In order, and each once. A name may be any word of the message that stands where a node's would.
 std::vector<Mention> FindMentions(std::string_view line);
 
 // "7" or "7, 12". Empty for any other text.

@@ -8,11 +8,13 @@
 #include <system_error>
 #include <utility>
 
+#include "absl/container/flat_hash_set.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
+#include "irtrace/tools/cli/inert.h"
 #include "irtrace/tools/symbolize/answer_json.h"
 #include "irtrace/tools/symbolize/mentions.h"
 #include "irtrace/trace/files.h"
@@ -72,10 +74,11 @@ std::optional<Place> ParsePlace(std::string_view text) {
 
 class Command {
  public:
-  Command(const SymbolizeOptions& options, const DebugTable& table, std::ostream& out,
-          std::ostream& err)
+  Command(const SymbolizeOptions& options, const DebugTable& table, const Producers& producers,
+          std::ostream& out, std::ostream& err)
       : json_(options.json),
         table_(table),
+        producers_(producers),
         symbolizer_(table,
                     {.top_type = options.top_type,
                      .title = options.title,
@@ -97,16 +100,20 @@ class Command {
   }
 
   void LookUpName(std::string_view name) {
-    AnswerAll(name, table_.HandlesNamed(name), "no node is named ");
+    NamedHandles found = HandlesOfNode(table_, producers_, name);
+    if (const auto value = producers_.find(name);
+        found.handles.empty() && value != producers_.end())
+      found = {value->second};
+    AnswerAll(name, found.handles, "no node is named ", found.inferred);
   }
 
   void AnswerAll(std::string_view query, const std::vector<DebugHandle>& handles,
-                 std::string_view if_none) {
+                 std::string_view if_none, bool inferred = false) {
     if (handles.empty()) {
       found_all_ = false;
-      err_ << "error: " << if_none << Printable(query) << "\n";
+      err_ << "error: " << if_none << cli::Inert(Printable(query)) << "\n";
     }
-    Answer(query, OneEach(handles));
+    Answer(query, OneEach(handles), inferred);
   }
 
   // Flushes after each line, so that it can follow a running program.
@@ -114,15 +121,17 @@ class Command {
     for (std::string line; out_ && std::getline(in, line); out_.flush()) {
       bool ended = !in.eof();
       if (!json_) out_ << line << (ended ? "\n" : "");
+      absl::flat_hash_set<Matches> answered;
       for (const Mention& mention : FindMentions(line)) {
-        const Matches matches = MatchesOf(mention);
-        if (matches.empty()) continue;
+        const auto [matches, inferred] = MatchesOf(mention);
+        // One message may name a node in several ways.
+        if (matches.empty() || !answered.insert(matches).second) continue;
         if (json_) {
-          Answer(mention.text, matches);
+          Answer(mention.text, matches, inferred);
           continue;
         }
         if (!std::exchange(ended, true)) out_ << "\n";
-        Annotate(matches);
+        Annotate(matches, inferred ? mention.text : "");
       }
     }
   }
@@ -134,35 +143,48 @@ class Command {
     return std::ranges::any_of(handles, [&](DebugHandle each) { return Known(each); });
   }
 
-  Matches MatchesOf(const Mention& mention) const {
-    if (mention.is_name) return OneEach(table_.HandlesNamed(mention.text));
-    const std::vector<DebugHandle> handles = ParseHandles(mention.text);
-    return AnyKnown(handles) ? Matches{handles} : Matches();
+  // With whether they are inferred.
+  std::pair<Matches, bool> MatchesOf(const Mention& mention) const {
+    if (mention.kind == Mention::Kind::kHandles) {
+      const std::vector<DebugHandle> handles = ParseHandles(mention.text);
+      return {AnyKnown(handles) ? Matches{handles} : Matches(), false};
+    }
+    const NamedHandles found = mention.kind == Mention::Kind::kNode
+                                   ? HandlesOfNode(table_, producers_, mention.text)
+                                   : HandlesOfValue(table_, producers_, mention.text);
+    return {OneEach(found.handles), found.inferred};
   }
 
-  std::string Described(const std::vector<DebugHandle>& handles) const {
+  // `inferred_from` is the name that the handles were guessed from, or empty.
+  std::string Described(const std::vector<DebugHandle>& handles,
+                        std::string_view inferred_from) const {
     std::string text = symbolizer_.Describe(handles).value_or("");
     if (!AnyKnown(handles)) return text;
     const std::vector<TableOperation> operations = table_.Find(handles[0]);
     const std::string_view name = operations.empty() ? "" : operations[0].node.name();
-    return absl::StrCat(handles.size() == 1 ? "Handle " : "Handles ", absl::StrJoin(handles, ", "),
-                        name.empty() ? "" : ", node ", Printable(Abbreviated(name, 512)), ":\n",
-                        text);
+    const std::string guess = inferred_from.empty()
+                                  ? ""
+                                  : absl::StrCat(" (inferred from the name ",
+                                                 Printable(Abbreviated(inferred_from, 512)), ")");
+    return cli::Inert(absl::StrCat(handles.size() == 1 ? "Handle " : "Handles ",
+                                   absl::StrJoin(handles, ", "), name.empty() ? "" : ", node ",
+                                   Printable(Abbreviated(name, 512)), guess, ":\n", text));
   }
 
-  void Answer(std::string_view query, const Matches& matches) {
+  void Answer(std::string_view query, const Matches& matches, bool inferred = false) {
     if (json_) {
-      WriteAnswerJson(table_, symbolizer_, query, matches, out_);
+      WriteAnswerJson(table_, symbolizer_, query, matches, inferred, out_);
       return;
     }
     for (size_t i = 0; i < matches.size() && out_; ++i) {
-      out_ << (std::exchange(answered_, true) ? "\n" : "") << Described(matches[i]);
+      out_ << (std::exchange(answered_, true) ? "\n" : "")
+           << Described(matches[i], inferred ? query : "");
     }
   }
 
-  void Annotate(const Matches& matches) {
+  void Annotate(const Matches& matches, std::string_view inferred_from) {
     for (size_t i = 0; i < std::min(matches.size(), kMaxAnnotations); ++i) {
-      const std::string text = Described(matches[i]);
+      const std::string text = Described(matches[i], inferred_from);
       for (const std::string_view line : absl::StrSplit(absl::StripSuffix(text, "\n"), '\n')) {
         out_ << "    " << line << "\n";
       }
@@ -174,6 +196,7 @@ class Command {
 
   const bool json_;
   const DebugTable& table_;
+  const Producers& producers_;
   const Symbolizer symbolizer_;
   std::ostream& out_;
   std::ostream& err_;
@@ -188,23 +211,21 @@ int Refuse(std::string_view why, std::ostream& err) {
 
 }  // namespace
 
-int RunSymbolize(const SymbolizeOptions& options, std::istream& in, std::ostream& out,
+int RunSymbolize(const SymbolizeOptions& options, const DebugTable& table,
+                 const Producers& producers, std::istream& in, std::ostream& out,
                  std::ostream& err) {
   for (const std::string& at : options.at) {
     if (!ParsePlace(at)) return Refuse(absl::StrCat("expected FILE:LINE, but got '", at, "'"), err);
   }
-  const absl::StatusOr<DebugTable> table = DebugTable::Open(options.table);
-  if (!table.ok()) return Refuse(table.status().message(), err);
-
-  Command command(options, *table, out, err);
+  Command command(options, table, producers, out, err);
   for (const std::string& query : options.queries) command.LookUp(query);
   for (const std::string& name : options.names) command.LookUpName(name);
   for (const std::string& at : options.at) {
     const Place place = *ParsePlace(at);
-    command.AnswerAll(at, table->HandlesAt(place.file, place.line), "no handle comes from ");
+    command.AnswerAll(at, table.HandlesAt(place.file, place.line), "no handle comes from ");
   }
   for (const std::string& module : options.modules) {
-    command.AnswerAll(module, table->HandlesIn(module), "no handle lies in module ");
+    command.AnswerAll(module, table.HandlesIn(module), "no handle lies in module ");
   }
   if (options.queries.empty() && options.names.empty() && options.at.empty() &&
       options.modules.empty()) {

@@ -7,12 +7,14 @@
 #include <string>
 #include <vector>
 
+#include "irtrace/tools/symbolize/name_lookup.h"
+#include "irtrace/trace/table/debug_table.h"
 #include "irtrace/trace/table/path_prefix.h"
 
 namespace irtrace {
 
 struct SymbolizeOptions {
-  // The table's path.
+  // The path of the table or its model. Source is also looked for beside it.
   std::string table;
 
   // Each is a handle, the handles of nested frames with commas between them (innermost first), or
@@ -36,9 +38,9 @@ struct SymbolizeOptions {
 
 // With nothing to look up, copies `in` to `out` and follows each line that mentions a handle or a
 // node with its source; as JSON it prints only the answers. Returns the exit code: 0, 1 if
-// something that was asked for is not in the table, or 2 for a bad table, bad usage or a failed
-// write.
-int RunSymbolize(const SymbolizeOptions& options, std::istream& in, std::ostream& out,
+// something that was asked for is not in the table, or 2 for bad usage or a failed write.
+int RunSymbolize(const SymbolizeOptions& options, const DebugTable& table,
+                 const Producers& producers, std::istream& in, std::ostream& out,
                  std::ostream& err);
 
 }  // namespace irtrace

@@ -50,11 +50,12 @@ struct Tool {
   }
 
   int Run(SymbolizeOptions options, const std::string& input = "") {
-    if (options.table.empty()) options.table = path;
+    options.table = path;
     std::istringstream in(input);
     std::ostringstream out_stream;
     std::ostringstream err_stream;
-    const int code = RunSymbolize(options, in, out_stream, err_stream);
+    const int code =
+        RunSymbolize(options, DebugTable::Open(path).value(), {}, in, out_stream, err_stream);
     out = out_stream.str();
     err = err_stream.str();
     return code;
@@ -138,27 +139,56 @@ TEST_CASE_METHOD(Tool, "the filter adds to a log and takes nothing away") {
 TEST_CASE("mentions") {
   using Mentions = std::vector<Mention>;
   CHECK(FindMentions("Node (f(x)) Op (Add) Name:'f(x)' Name:\\'b\\' Name:''") ==
-        Mentions{{"f(x)", true}, {"b", true}});
+        Mentions{{"f(x)", Mention::Kind::kNode}, {"b", Mention::Kind::kNode}});
   CHECK(FindMentions("Debug info for handle(s): 7, 8, was not found. debug_handle=3") ==
         Mentions{{"7, 8"}, {"3"}});
   CHECK(FindMentions("handler 3, mishandle 4, handle 0x10, Node () Op (Add)").empty());
   CHECK(ParseHandles("18446744073709551616").empty());
 }
 
-TEST_CASE_METHOD(Tool, "a bad table or a failed write exits with 2") {
-  CHECK(Run({.table = folder + "/absent"}) == 2);
-  CHECK_THAT(err, StartsWith("error: cannot read "));
+TEST_CASE("each form of onnxruntime and TensorRT names its nodes") {
+  const auto names = [](std::string_view line) {
+    std::string text;
+    for (const Mention& mention : FindMentions(line))
+      text += (mention.kind == Mention::Kind::kValue ? "value <" : "<") +
+              std::string(mention.text) + ">";
+    return text;
+  };
+  CHECK(names("while running Gemm node. Name:'fused /d/it's/Gemm' Status Message: no") ==
+        "<fused /d/it's/Gemm>");
+  CHECK(names("of operator (Gather) in node (f(x)) is invalid.") == "<f(x)>");
+  CHECK(names("(tensor(float16) and tensor(float) in node (node_add).") == "<node_add>");
+  CHECK(names("Could not find an implementation for Erf(13) node with name 'n0'") == "<n0>");
+  CHECK(names(R"(In Node, ("node_gelu", Gelu, "", -1) : ("x": tensor(float),))") == "<node_gelu>");
+  CHECK(names("(op_type:Add, node name: /a/Add): [ShapeInferenceError] no") == "</a/Add>");
+  CHECK(names("Bad node spec for node. Name: /a/Pad OpType: Pad") == "</a/Pad>");
+  CHECK(names("Error: Duplicate definition of name (linear_1).") == "value <linear_1>");
 
+  CHECK(names("[6] Invalid Node - /a/Pad") == "</a/Pad>");
+  CHECK(names("In node 3 with name: /a/Conv and operator: Conv (importConv): no") == "</a/Conv>");
+  CHECK(names(R"(While parsing node number 3 [Relu -> "/a/Relu_output_0"]:)") ==
+        "value </a/Relu_output_0>");
+  CHECK(names("Error Code 4: Miscellaneous (IShuffleLayer Reshape_9: reshape changes volume)") ==
+        "<Reshape_9>");
+  CHECK(names("Error Code 4: Internal Error (/a/Conv: number of kernel weights is off)") ==
+        "</a/Conv>");
+  CHECK(names("[TRT] [E] Conv_1 + Relu_2: count of 4 weights in kernel") == "<Conv_1><Relu_2>");
+  CHECK(names("(Error while computing output extent of node /a/Concat_1.)") == "</a/Concat_1>");
+  CHECK(
+      names("(Could not find any implementation for node /a.0/Conv + PWN(/a/Sigmoid, /a/Mul).)") ==
+      "</a.0/Conv></a/Sigmoid></a/Mul>");
+  CHECK(names("any implementation for node {ForeignNode[/a/Cast.../b/Add]}.)") ==
+        "</a/Cast></b/Add>");
+  CHECK(names("Metadata: [ONNX Layer: /a/Conv]\x1e[ONNX Layer: /a/Relu]") == "</a/Conv></a/Relu>");
+}
+
+TEST_CASE_METHOD(Tool, "a failed write exits with 2") {
   std::istringstream in("text\n");
   std::ostream closed(nullptr);
   std::ostringstream message;
-  CHECK(RunSymbolize({.table = path}, in, closed, message) == 2);
+  CHECK(RunSymbolize({.table = path}, DebugTable::Open(path).value(), {}, in, closed, message) ==
+        2);
   CHECK(message.str() == "error: cannot write the output\n");
-
-  REQUIRE(WriteFile(path, FileBytes::Open(path)->view().substr(0, 100)).ok());
-  CHECK(Run({.queries = {"1"}}) == 2);
-  CHECK_THAT(err, ContainsSubstring("model.table: the debug table is truncated"));
-  CHECK(out.empty());
 }
 
 }  // namespace
