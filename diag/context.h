@@ -6,8 +6,9 @@
 //   DiagnosticScope current(context);
 //   ...  // Diagnostic(...).Emit(), from any thread that has adopted this one's context
 //
-// Reports wait in the context until Flush or its destructor puts them in program order, writes the
-// dump and passes them to the sinks. All methods are thread-safe.
+// A report goes to the sinks as soon as its place in program order is certain, which is at once
+// unless a ThreadContext from before it is still alive. What waits is written out by Flush, by the
+// destructor, at exit and on a crash. All methods are thread-safe.
 
 #ifndef IRTRACE_DIAG_CONTEXT_H_
 #define IRTRACE_DIAG_CONTEXT_H_
@@ -49,6 +50,10 @@ struct ContextOptions {
   SnapshotOptions snapshot{};
   // For the text in a failed Status.
   TextOptions text{};
+
+  // The reports of earlier flushes that the context keeps. Past this it forgets the older half, and
+  // its next error begins a new dump. Without flushes it keeps ten times as many.
+  size_t max_retained = 10'000;
 };
 
 class DiagnosticContext {
@@ -61,26 +66,28 @@ class DiagnosticContext {
   // The context of the innermost DiagnosticScope, else an Engine's background, else null.
   static DiagnosticContext* Current();
 
-  const ContextOptions& options() const { return options_; }
-  Verbosity verbosity() const { return options_.verbosity; }
-  bool echoes_log() const { return echoes_log_; }
+  const ContextOptions& options() const;
+  Verbosity verbosity() const { return options().verbosity; }
+  bool echoes_log() const;
 
   // `pattern` is an RE2 pattern for a rule's whole id or name. The last one that matches wins, and
   // warnings_as_errors applies after it. These fail only if the pattern is malformed.
   absl::Status SetLevel(std::string_view pattern, Level level);
   absl::Status Suppress(std::string_view pattern);
 
-  // A sink gets every later flush. It outlives the context, or is removed first.
+  // A sink gets the later reports, and those since the last flush that had a sink. If the last sink
+  // is destroyed without being removed, reports go to stderr.
   void AddSink(Sink& sink);
   void RemoveSink(Sink& sink);
 
-  // Call this when no worker is running, or the order of reports depends on scheduling.
+  // Passes on all that waits, and brings the dump up to date. Call this when no worker is running,
+  // or the order of reports depends on scheduling.
   void Flush();
 
-  // Forgets all reports. What has not been flushed is lost.
+  // Forgets all reports. What no sink has had is lost.
   void Clear();
 
-  // All reports so far, flushed or not, in program order.
+  // The reports that it keeps, in program order, and the count of all so far.
   Run run() const;
   size_t count(Level level) const;
 
@@ -97,15 +104,12 @@ class DiagnosticContext {
   SnapshotOptions snapshot_options() const;
 
  private:
-  friend class Diagnostic;
-  struct State;
+  friend class DiagnosticScope;
+  friend class Engine;
 
-  absl::Status Accept(Diagnostic& diagnostic, bool fail);
   const void* FindPayload(const Report& report, PayloadType type) const;
 
-  ContextOptions options_;
-  bool echoes_log_ = false;
-  std::unique_ptr<State> state_;
+  const std::shared_ptr<internal::ContextState> state_;
 };
 
 }  // namespace irtrace

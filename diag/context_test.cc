@@ -70,7 +70,7 @@ TEST_CASE_METHOD(Reporting, "the last pattern that matches a whole id or name se
   REQUIRE(context.Suppress("TST.*").ok());
   REQUIRE(context.SetLevel("size-.*", Level::kNote).ok());
   REQUIRE(context.SetLevel("unused", Level::kError).ok());
-  CHECK(Diagnostic(kMismatch, 1, 2).Fail().ok());
+  Diagnostic(kMismatch, 1, 2).Emit();
   Diagnostic(kUnused, "x").Emit();
   CHECK_THAT(context, ReportedOnly({{kMismatch, Level::kNote}}));
   CHECK(context.count(Level::kNote) == 1);

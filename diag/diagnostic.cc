@@ -4,26 +4,25 @@
 #include <cstdio>
 
 #include "irtrace/diag/context.h"
-#include "irtrace/diag/internal/thread_slots.h"
-#include "irtrace/diag/render_text.h"
+#include "irtrace/diag/internal/context_state.h"
+#include "irtrace/diag/internal/routing.h"
 #include "irtrace/trace/provenance.h"
 #include "irtrace/trace/strings.h"
 #include "irtrace/trace/text.h"
 
 namespace irtrace {
 
-Diagnostic::Diagnostic(DiagnosticContext* context, const Rule& rule,
+Diagnostic::Diagnostic(const Rule& rule, std::shared_ptr<const Rule> owned,
                        std::initializer_list<std::string_view> arguments)
-    : context_(context),
-      rule_(&rule),
-      verbosity_(context != nullptr ? context->verbosity() : ContextOptions().verbosity) {
+    : context_(internal::CurrentContext()),
+      owned_rule_(std::move(owned)),
+      rule_(owned_rule_ != nullptr ? *owned_rule_ : rule),
+      verbosity_(context_ != nullptr ? context_->options.verbosity : ContextOptions().verbosity) {
   absl::StatusOr<std::string> message = FormatMessage(rule, {arguments.begin(), arguments.size()});
   report_.level = rule.level;
   report_.message =
       message.ok() ? *std::move(message) : Cat(rule.message, " (", message.status().message(), ")");
 }
-
-DiagnosticContext* Diagnostic::CurrentContext() { return DiagnosticContext::Current(); }
 
 Diagnostic& Diagnostic::SetLevel(Level level) {
   report_.level = level;
@@ -42,21 +41,13 @@ Diagnostic& Diagnostic::At(SourceFrame source) {
 
 Diagnostic& Diagnostic::At(const Location& location) {
   const TraceManager* traces = TraceManager::Current();
-  return traces != nullptr ? At(Resolve(*traces, location)) : *this;
+  return traces != nullptr ? At(WithLinesAround(*traces, location, Resolve(*traces, location)))
+                           : *this;
 }
 
 Diagnostic& Diagnostic::At(DebugInfo info) {
   const TraceManager* traces = TraceManager::Current();
-  if (traces == nullptr) return *this;
-  Snapshot snapshot{.frames = ResolveStack(*traces, InlinedStack(*traces, info))};
-  if (IsFused(*traces, info)) {
-    const Origins origins = FusedOrigins(*traces, info);
-    snapshot.node = NodeSnapshot{.origin_count = origins.total};
-    for (const Origin& origin : origins.shown) {
-      snapshot.node->origins.push_back(UserFrame(*traces, origin.stack));
-    }
-  }
-  return SetSnapshot(std::move(snapshot));
+  return traces != nullptr ? SetSnapshot(SnapshotOf(*traces, info)) : *this;
 }
 
 Diagnostic& Diagnostic::SetSnapshot(Snapshot snapshot) {
@@ -160,32 +151,10 @@ Diagnostic& Diagnostic::SetCause(std::exception_ptr exception, std::vector<Cause
 }
 
 void Diagnostic::AddLogLine(Verbosity verbosity, std::string text, bool heading) {
-  if (context_ != nullptr && context_->echoes_log()) {
-    std::fputs(Cat(rule_->id, ": ", Printable(text), "\n").c_str(), stderr);
+  if (context_ != nullptr && context_->echoes_log) {
+    std::fputs(Cat(rule_.id, ": ", Printable(text), "\n").c_str(), stderr);
   }
   report_.log.push_back({verbosity, section_depth_, heading, std::move(text)});
-}
-
-absl::Status Diagnostic::Submit(bool fail) {
-  if (context_ != nullptr) return context_->Accept(*this, fail);
-  report_.rule = CopyRule(*rule_);
-  if (internal::DiscardInTrial(report_.level)) return internal::TrialStatus(report_, status_);
-  if (report_.level == Level::kNone) return absl::OkStatus();
-  if (!has_snapshot_) report_.snapshot = TakeSnapshot();
-  const std::string text = RenderText(report_);
-  const bool fails = fail && report_.level == Level::kError;
-  // The text goes to stderr unless the caller is going to pass it on.
-  if (!fails || !status_.ok() || exception_) std::fputs(text.c_str(), stderr);
-  if (!fails) return absl::OkStatus();
-  return status_.ok() ? absl::InvalidArgumentError(text) : status_;
-}
-
-void Diagnostic::Emit() { Submit(false).IgnoreError(); }
-
-absl::Status Diagnostic::Fail() {
-  absl::Status status = Submit(true);
-  if (!status.ok()) internal::NoteReportedFailure(status, exception_);
-  return status;
 }
 
 SourceFrame FrontendFrame(std::string file, uint32_t line, std::string function,

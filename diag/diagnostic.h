@@ -34,6 +34,10 @@ namespace irtrace {
 
 class DiagnosticContext;
 
+namespace internal {
+struct ContextState;
+}  // namespace internal
+
 // Tells payload types apart without RTTI.
 using PayloadType = const void*;
 template <typename T>
@@ -51,21 +55,23 @@ class [[nodiscard]] Diagnostic {
             std::enable_if_t<sizeof...(Arguments) == kArguments, int> = 0>
   [[nodiscard]] explicit Diagnostic(const StaticRule<kArguments>& rule,
                                     const Arguments&... arguments)
-      : Diagnostic(CurrentContext(), rule, {internal::Spelled(arguments)...}) {}
+      : Diagnostic(rule, nullptr, {internal::Spelled(arguments)...}) {}
 
-  // For a rule that is known only at run time. If the arguments do not fit, the message says so.
+  // For a rule that is known only at run time, which is copied. If the arguments do not fit, the
+  // message says so.
   template <typename RunTimeRule, typename... Arguments,
             std::enable_if_t<std::is_same_v<RunTimeRule, Rule>, int> = 0>
   [[nodiscard]] explicit Diagnostic(const RunTimeRule& rule, const Arguments&... arguments)
-      : Diagnostic(CurrentContext(), rule, {internal::Spelled(arguments)...}) {}
+      : Diagnostic(rule, CopyRule(rule), {internal::Spelled(arguments)...}) {}
 
-  Diagnostic(Diagnostic&&) = default;
-  Diagnostic& operator=(Diagnostic&&) = default;
-
-  const Rule& rule() const { return *rule_; }
+  const Rule& rule() const { return rule_; }
   Level level() const { return report_.level; }
   const std::string& message() const { return report_.message; }
   bool has_log() const { return !report_.log.empty(); }
+
+  // Whether Emit would report an error, given the context's settings and any open trial. A host can
+  // skip work that only an error needs.
+  bool WillBeError() const;
 
   Diagnostic& SetLevel(Level level);
   Diagnostic& SetMessage(std::string message);
@@ -146,27 +152,36 @@ class [[nodiscard]] Diagnostic {
     const size_t outer_depth_;
   };
 
-  // Hands the diagnostic to its context. With no context at all it is printed to stderr.
+  // Hands the diagnostic to its context. With no context at all it is printed to stderr. An error
+  // whose cause is an exception that has been reported is not reported again.
   void Emit();
 
-  // Emits, and fails if the diagnostic is an error once the context has had its say. The status is
-  // the cause, if one was set, and otherwise holds the whole message and finds its report through
-  // DiagnosticContext::Find. The dump is on disk by the time this returns.
+  // Emits, and fails if the rule or the diagnostic is an error, or the context makes it one. Hiding
+  // or lowering the report does not make it succeed. The status is the cause, if one was set, and
+  // otherwise holds the whole message and finds its report through DiagnosticContext::Find. The
+  // dump holds the report by the time this returns.
   absl::Status Fail();
 
  private:
-  friend class DiagnosticContext;
+  friend void FailOrThrow(Diagnostic& diagnostic);
 
-  Diagnostic(DiagnosticContext* context, const Rule& rule,
+  // `owned` is null for a rule whose text is static.
+  Diagnostic(const Rule& rule, std::shared_ptr<const Rule> owned,
              std::initializer_list<std::string_view> arguments);
 
-  static DiagnosticContext* CurrentContext();
-
   void AddLogLine(Verbosity verbosity, std::string text, bool heading);
-  absl::Status Submit(bool fail);
 
-  DiagnosticContext* context_;
-  const Rule* rule_;
+  // These are in submission.cc. The status is OK unless the diagnostic is a failure.
+  absl::Status Submit(bool fail);
+  absl::Status SubmitTo(internal::ContextState& context, bool fail, bool is_failure);
+  absl::Status PrintAlone(bool fail, bool is_failure);
+  void NoteOn(const std::exception_ptr& exception) const;
+
+  std::shared_ptr<internal::ContextState> context_;
+  std::shared_ptr<const Rule> owned_rule_;
+  Rule rule_;
+  // Set once an error has been reported, for the notes on an exception.
+  std::shared_ptr<const void> receipt_;
   Report report_;
   bool has_snapshot_ = false;
   Verbosity verbosity_;

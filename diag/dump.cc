@@ -11,6 +11,22 @@
 #include "irtrace/trace/files.h"
 
 namespace irtrace {
+namespace {
+
+template <typename Write>
+std::string Guarded(Write write) {
+#if __cpp_exceptions
+  try {
+    return write();
+  } catch (const std::bad_alloc&) {
+    return "the dump is incomplete: there is not enough memory";
+  }
+#else
+  return write();
+#endif
+}
+
+}  // namespace
 
 Dump::Dump(DumpOptions options, std::string name)
     : options_(std::move(options)), name_(std::move(name)) {}
@@ -19,15 +35,13 @@ bool Dump::enabled() const { return options_.enabled && internal::DumpsAreBuiltI
 
 std::string Dump::Write(const Run& run) {
   if (!enabled()) return "";
-#if __cpp_exceptions
-  try {
-    return internal::WriteDumpFiles(run, options_, name_, folder_);
-  } catch (const std::bad_alloc&) {
-    return "the dump is incomplete: there is not enough memory";
-  }
-#else
-  return internal::WriteDumpFiles(run, options_, name_, folder_);
-#endif
+  return note_ = Guarded([&] { return internal::WriteDumpFiles(run, options_, name_, folder_); });
+}
+
+std::string Dump::Append(const Run& run) {
+  if (folder_.path.empty()) return note_;
+  const std::string failure = Guarded([&] { return internal::AppendToListing(run, folder_); });
+  return failure.empty() ? note_ : failure;
 }
 
 size_t ProcessRank() {

@@ -9,6 +9,7 @@
 #define IRTRACE_DIAG_DUMP_H_
 
 #include <cstddef>
+#include <cstdint>
 #include <string>
 
 #include "absl/status/status.h"
@@ -21,9 +22,24 @@ struct DumpOptions {
   // The default is $IRTRACE_DUMP_DIR, else $TEST_UNDECLARED_OUTPUTS_DIR, else a private folder in
   // the system's temporary directory.
   std::string directory{};
-  // No dump is written once the process has made this many.
-  size_t max_per_process = 32;
+  // No dump is begun once the process has made this many, or once its dumps take this many bytes.
+  // $IRTRACE_DUMP_MAX_BYTES, such as 500000, 200M or 16G, overrides the second.
+  size_t max_per_process = SIZE_MAX;
+  uint64_t max_bytes_per_process = uint64_t{4} << 30;
 };
+
+namespace internal {
+
+struct DumpFolder {
+  // Empty until it has been made.
+  std::string path{};
+  // What starts a comment in its listing.
+  std::string comment{};
+  uint64_t bytes_on_disk = 0;
+  uint64_t bytes_written = 0;
+};
+
+}  // namespace internal
 
 // One compilation's dump. Not thread-safe.
 class Dump {
@@ -36,10 +52,18 @@ class Dump {
   // one line for the user: where the dump is, or why there is none.
   std::string Write(const Run& run);
 
+  // Adds the messages of further reports to the end of analyze_fail.ir, in a time that does not
+  // depend on those before them. The other files lack them until the next Write.
+  std::string Append(const Run& run);
+
+  // What all calls have written.
+  uint64_t bytes_written() const { return folder_.bytes_written; }
+
  private:
   DumpOptions options_;
   std::string name_;
-  std::string folder_;
+  internal::DumpFolder folder_;
+  std::string note_;
 };
 
 // This process's rank in a distributed job, from RANK, RANK_ID, OMPI_COMM_WORLD_RANK or

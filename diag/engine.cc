@@ -2,7 +2,9 @@
 
 #include <utility>
 
-#include "irtrace/diag/internal/thread_slots.h"
+#include "irtrace/diag/internal/context_state.h"
+#include "irtrace/diag/internal/routing.h"
+#include "irtrace/trace/process.h"
 #include "irtrace/trace/strings.h"
 
 namespace irtrace {
@@ -18,34 +20,28 @@ ContextOptions BackgroundOptions(ContextOptions options) {
   return options;
 }
 
-struct Backgrounds {
-  std::mutex mutex;
-  // Oldest first.
-  std::vector<DiagnosticContext*> contexts;
-};
-
-Backgrounds& LiveBackgrounds() {
-  static auto* const live = new Backgrounds;
-  return *live;
-}
+// Oldest first, under a ShortLock.
+using Backgrounds = std::vector<std::shared_ptr<internal::ContextState>>;
+constinit Backgrounds* g_backgrounds = nullptr;
 
 }  // namespace
 
-DiagnosticContext* internal::FallbackContext() {
-  Backgrounds& live = LiveBackgrounds();
-  const std::lock_guard lock(live.mutex);
-  return live.contexts.empty() ? nullptr : live.contexts.front();
+std::shared_ptr<internal::ContextState> internal::BackgroundContext() {
+  const ShortLock lock(&g_backgrounds);
+  return g_backgrounds == nullptr || g_backgrounds->empty() ? nullptr : g_backgrounds->front();
 }
 
 Engine::Engine(ContextOptions defaults)
     : defaults_(std::move(defaults)), background_(BackgroundOptions(defaults_)) {
-  const std::lock_guard lock(LiveBackgrounds().mutex);
-  LiveBackgrounds().contexts.push_back(&background_);
+  background_.state_->delivery->PrintUnlessShown();
+  const ShortLock lock(&g_backgrounds);
+  if (g_backgrounds == nullptr) g_backgrounds = new Backgrounds;
+  g_backgrounds->push_back(background_.state_);
 }
 
 Engine::~Engine() {
-  const std::lock_guard lock(LiveBackgrounds().mutex);
-  std::erase(LiveBackgrounds().contexts, &background_);
+  const ShortLock lock(&g_backgrounds);
+  std::erase(*g_backgrounds, background_.state_);
 }
 
 DiagnosticContext& Engine::NewContext(std::string name) {
@@ -53,18 +49,21 @@ DiagnosticContext& Engine::NewContext(std::string name) {
 }
 
 DiagnosticContext& Engine::NewContext(ContextOptions options) {
-  const std::lock_guard lock(mutex_);
   // Consumers of SARIF refuse two runs of one category.
-  options.category =
-      Cat(options.category.empty() ? options.name : options.category, "-", contexts_.size() + 1);
-  return contexts_.emplace_back(std::move(options));
+  options.category = Cat(options.category.empty() ? options.name : options.category, "-", ++made_);
+  const auto context = std::make_shared<DiagnosticContext>(std::move(options));
+  const ShortLock lock(this);
+  return *contexts_.emplace_back(context);
 }
 
 std::vector<Run> Engine::runs() const {
+  const Contexts contexts = [this] {
+    const ShortLock lock(this);
+    return contexts_;
+  }();
   std::vector<Run> runs;
-  const std::lock_guard lock(mutex_);
-  runs.reserve(contexts_.size() + 1);
-  for (const DiagnosticContext& context : contexts_) runs.push_back(context.run());
+  runs.reserve(contexts.size() + 1);
+  for (const auto& context : contexts) runs.push_back(context->run());
   if (Run rest = background_.run(); !rest.reports.empty()) runs.push_back(std::move(rest));
   return runs;
 }
@@ -74,10 +73,11 @@ void Engine::WriteTo(Sink& sink) const {
 }
 
 void Engine::Clear() {
-  std::deque<DiagnosticContext> old;
+  Contexts old;
   {
-    const std::lock_guard lock(mutex_);
+    const ShortLock lock(this);
     old.swap(contexts_);
+    made_ = 0;
   }
   background_.Clear();
 }

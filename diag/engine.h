@@ -7,13 +7,15 @@
 //   engine.WriteTo(sarif);
 //
 // While an engine lives, a diagnostic raised on a thread with no context goes to its background
-// context. If there are several engines, that is the oldest one's. All methods are thread-safe.
+// context, which prints it to stderr unless it has been given a TextSink. If there are several
+// engines, that is the oldest one's. All methods are thread-safe.
 
 #ifndef IRTRACE_DIAG_ENGINE_H_
 #define IRTRACE_DIAG_ENGINE_H_
 
-#include <deque>
-#include <mutex>
+#include <atomic>
+#include <cstddef>
+#include <memory>
 #include <string>
 #include <vector>
 
@@ -43,10 +45,13 @@ class Engine {
   void Clear();
 
  private:
+  using Contexts = std::vector<std::shared_ptr<DiagnosticContext>>;
+
   const ContextOptions defaults_;
   DiagnosticContext background_;
-  mutable std::mutex mutex_;
-  std::deque<DiagnosticContext> contexts_;
+  std::atomic<size_t> made_ = 0;
+  // Under a ShortLock.
+  Contexts contexts_;
 };
 
 }  // namespace irtrace

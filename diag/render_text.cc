@@ -57,7 +57,7 @@ class TextWriter {
     }
     Log();
     for (const std::string& help : report_.help) Labelled("help", help);
-    return std::move(out_);
+    return WithoutRunnerCommands(out_);
   }
 
  private:
@@ -78,6 +78,26 @@ class TextWriter {
     for (const std::string& line : lines) Append(out_, "    ", Printable(line), "\n");
   }
 
+  void Snippet(std::string_view where, const SourceFrame* frame, std::string_view made_by) {
+    const std::string margin(frame != nullptr && frame->begin.line != 0 ? GutterWidth(*frame) : 2,
+                             ' ');
+    if (!where.empty()) Append(out_, margin, Paint(kBlue, "-->"), " ", where, "\n");
+    if (frame == nullptr) return;
+    CaretStyle style =
+        options_.color ? CaretStyle{'^', kBlue, ColorOf(report_.level), kPlain} : CaretStyle();
+    const std::string label = made_by.empty() ? "" : " " + Printable(made_by);
+    style.label = label;
+    if (const std::string carets = RenderCarets(*frame, style); !carets.empty()) {
+      Append(out_, margin, Paint(kBlue, " |"), "\n", carets);
+    } else if (!made_by.empty()) {
+      Labelled("note", made_by);
+    }
+    if (frame->excerpt.source == TextSource::kChanged) {
+      Labelled("note", Cat(frame->file, " has changed since it was traced",
+                           frame->excerpt.text.empty() ? "" : "; this is the line as it was then"));
+    }
+  }
+
   void Primary() {
     const SourceFrame* primary = places_.primary;
     std::string where =
@@ -85,22 +105,11 @@ class TextWriter {
     if (const std::string module = RenderModule(report_); !module.empty()) {
       Append(where, where.empty() ? "" : ", ", module);
     }
-    const std::string margin(
-        primary != nullptr && primary->begin.line != 0 ? GutterWidth(*primary) : 2, ' ');
-    if (!where.empty()) Append(out_, margin, Paint(kBlue, "-->"), " ", where, "\n");
-
-    if (primary != nullptr) {
-      const CaretStyle style =
-          options_.color ? CaretStyle{'^', kBlue, ColorOf(report_.level), kPlain} : CaretStyle();
-      if (const std::string carets = RenderCarets(*primary, style); !carets.empty()) {
-        Append(out_, margin, Paint(kBlue, " |"), "\n", carets);
-      }
-      if (primary->excerpt.source == TextSource::kChanged) {
-        Labelled("note",
-                 Cat(primary->file, " has changed since it was traced",
-                     primary->excerpt.text.empty() ? "" : "; this is the line as it was then"));
-      }
+    Snippet(where, primary, places_.made_by);
+    if (const SourceFrame* library = places_.library) {
+      Snippet(RenderPlaceAndFunction(*library) + ", in a library", library, "");
     }
+    if (report_.snapshot.manager_was_full) Labelled("note", kManagerWasFull);
     if (report_.snapshot.node) {
       const std::string node = RenderNode(*report_.snapshot.node);
       if (!node.empty()) Append(out_, "  ", node, "\n");
@@ -114,8 +123,7 @@ class TextWriter {
         snapshot.frames.size() == 1 && (&snapshot.frames[0].source == places_.primary ||
                                         snapshot.frames[0].source.begin.line == 0);
     if (!shown) CallStack("call stack", snapshot.frames);
-    if (snapshot.graphs.size() > 1 ||
-        (snapshot.graphs.size() == 1 && !snapshot.graphs[0].signature.empty())) {
+    if (GraphStackSaysMore(snapshot.graphs)) {
       Block("graphs, outermost first", RenderGraphStack(snapshot.graphs));
     }
     for (const Stack& stack : report_.stacks) CallStack(stack.title(), stack.frames());

@@ -1,9 +1,10 @@
 // A report as a message for a terminal. Whatever bytes the report holds, the text is valid UTF-8
-// and has no escape sequences but its own colours.
+// and has no escape sequences but its own colours, and nothing that a CI runner would obey.
 
 #ifndef IRTRACE_DIAG_RENDER_TEXT_H_
 #define IRTRACE_DIAG_RENDER_TEXT_H_
 
+#include <cstddef>
 #include <string>
 #include <string_view>
 
@@ -12,11 +13,15 @@
 namespace irtrace {
 
 struct TextOptions {
+  static constexpr size_t kDefaultMaxShown = 20;
+
   bool color = false;
   // Show library frames one by one.
   bool all_frames = false;
   // Follows the count of folded frames, such as "(--all-frames shows them)".
   std::string fold_hint{};
+  // Of each level, a TextSink prints this many reports between two flushes, and counts the rest.
+  size_t max_shown = kDefaultMaxShown;
 };
 
 // "error[ONX012 concat-mismatch]: the message's first line", without a newline.

@@ -9,26 +9,45 @@
 namespace irtrace {
 namespace {
 
-const SourceFrame* Innermost(const std::vector<StackFrame>& frames, bool allow_library) {
+// The innermost of the frames that are nearest to being the user's, if that is near enough.
+const SourceFrame* Innermost(const std::vector<StackFrame>& frames, PathRole farthest) {
+  const SourceFrame* nearest = nullptr;
   for (size_t i = frames.size(); i-- > 0;) {
     const SourceFrame& source = frames[i].source;
-    if (source.known() && (allow_library || !source.library)) return &source;
+    if (!source.known() || (source.library && farthest == PathRole::kUser)) continue;
+    const PathRole role = RoleOf(source);
+    if (role == PathRole::kUser) return &source;
+    if (role <= farthest && (nearest == nullptr || role < RoleOf(*nearest))) nearest = &source;
+  }
+  return nearest;
+}
+
+const SourceFrame* PrimaryOf(const Report& report) {
+  if (const SourceFrame* user = UserPlaceOf(report)) return user;
+  const Snapshot& snapshot = report.snapshot;
+  if (report.artifact.empty() && !snapshot.manager_was_full) {
+    if (const SourceFrame* any = Innermost(snapshot.frames, PathRole::kFramework)) return any;
+  }
+  // Where the failing node is known, a labelled location is that of something else.
+  const bool has_node = !report.artifact.empty() && snapshot.node && !snapshot.node->op.empty();
+  for (const LabelledLocation& location : report.locations) {
+    if (location.source.known() && (!has_node || location.label.empty())) return &location.source;
+  }
+  for (const Stack& stack : report.stacks) {
+    if (const SourceFrame* top = Innermost(stack.frames(), PathRole::kFramework)) return top;
   }
   return nullptr;
 }
 
-const SourceFrame* PrimaryOf(const Report& report) {
-  if (report.at.known()) return &report.at;
-  if (const SourceFrame* user = Innermost(report.snapshot.frames, false)) return user;
-  if (!report.artifact.empty()) return nullptr;
-  if (const SourceFrame* any = Innermost(report.snapshot.frames, true)) return any;
-  for (const LabelledLocation& location : report.locations) {
-    if (location.source.known()) return &location.source;
+// What was done to a library's line was done to the user's line that calls it.
+std::string_view MadeByOf(const Report& report, const SourceFrame* primary) {
+  if (primary == nullptr) return {};
+  bool within = false;
+  for (const StackFrame& frame : report.snapshot.frames) {
+    within |= &frame.source == primary;
+    if (within && !frame.source.made_by.empty()) return frame.source.made_by;
   }
-  for (const Stack& stack : report.stacks) {
-    if (const SourceFrame* top = Innermost(stack.frames(), true)) return top;
-  }
-  return nullptr;
+  return primary->made_by;
 }
 
 }  // namespace
@@ -76,8 +95,20 @@ bool Report::operator==(const Report& other) const {
   return fields(*this) == fields(other);
 }
 
+const SourceFrame* UserPlaceOf(const Report& report) {
+  if (report.at.known()) return &report.at;
+  if (report.snapshot.manager_was_full) return nullptr;
+  return Innermost(report.snapshot.frames, PathRole::kUser);
+}
+
 Places PlacesOf(const Report& report) {
   Places places{PrimaryOf(report)};
+  places.made_by = MadeByOf(report, places.primary);
+  if (const StackFrame* frame = LibraryFrameOf(report.snapshot.frames);
+      frame != nullptr && !report.snapshot.manager_was_full) {
+    places.library = &frame->source;
+    places.related.push_back({frame->source, "in the library's code"});
+  }
   for (const LabelledLocation& location : report.locations) {
     // A label is worth showing even where the location serves as the primary one.
     if (&location.source != places.primary || !location.label.empty()) {
@@ -90,7 +121,7 @@ Places PlacesOf(const Report& report) {
     }
   }
   for (const Stack& stack : report.stacks) {
-    const SourceFrame* top = Innermost(stack.frames(), true);
+    const SourceFrame* top = Innermost(stack.frames(), PathRole::kFramework);
     if (top != nullptr && top != places.primary) places.related.push_back({*top, stack.title()});
   }
   return places;

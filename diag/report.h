@@ -155,10 +155,18 @@ struct Report {
 struct Places {
   // Null if nothing but the artifact is known. Points into the report.
   const SourceFrame* primary = nullptr;
-  // The labelled locations, the origins of a fused node, and the top frame of each stack.
+  // The library's line, the labelled locations, the origins of a fused node, and the top frame of
+  // each stack.
   std::vector<LabelledLocation> related{};
+  // See LibraryFrameOf. May be null.
+  const SourceFrame* library = nullptr;
+  // What made the failing node. See SourceFrame::made_by.
+  std::string_view made_by{};
 };
 Places PlacesOf(const Report& report);
+
+// The place that was set, else the innermost frame of user code, else null. It does not allocate.
+const SourceFrame* UserPlaceOf(const Report& report);
 
 // The modules around the failing node, outermost first, each with its own instance name.
 std::vector<ModuleName> ModulesOf(const Report& report);

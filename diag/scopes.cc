@@ -3,79 +3,74 @@
 #include <string>
 
 #include "irtrace/diag/context.h"
-#include "irtrace/diag/internal/thread_slots.h"
-#include "irtrace/diag/render_text.h"
+#include "irtrace/diag/internal/context_state.h"
+#include "irtrace/diag/internal/routing.h"
+#include "irtrace/trace/eval_stack.h"
+#include "irtrace/trace/program_order.h"
 #include "irtrace/trace/strings.h"
-#include "irtrace/trace/thread_context.h"
 
 namespace irtrace {
 namespace {
 
-InFlight* InnermostScope() { return static_cast<InFlight*>(LocalSlot()); }
+using internal::Routing;
 
-std::shared_ptr<void> Route(internal::Routing routing) {
-  return std::exchange(InheritedSlot(), std::make_shared<internal::Routing>(std::move(routing)));
+InFlight* ScopeOf(const Attachment* attachment) {
+  return attachment != nullptr ? static_cast<InFlight*>(attachment->value()) : nullptr;
+}
+
+InFlight* InnermostScope() { return ScopeOf(Attachment::Local()); }
+
+const Routing& CurrentRouting() {
+  static const auto* const kNone = new Routing;
+  const auto* routing = static_cast<const Routing*>(Attachment::Inherited().get());
+  return routing != nullptr ? *routing : *kNone;
 }
 
 }  // namespace
 
 namespace internal {
 
-const Routing& CurrentRouting() {
-  static constinit const Routing kNone;
-  const auto* routing = static_cast<const Routing*>(InheritedSlot().get());
-  return routing != nullptr ? *routing : kNone;
+std::shared_ptr<ContextState> CurrentContext() {
+  const std::shared_ptr<ContextState>& context = CurrentRouting().context;
+  return context != nullptr && context->owner != nullptr ? context : BackgroundContext();
 }
 
-bool DiscardInTrial(Level level) {
+bool DiscardInTrial(bool is_failure) {
   // A host that fails while it describes a frame would bury the failure that is being reported.
-  if (State().describing) return true;
+  if (IsDescribing()) return true;
   const auto& errors = CurrentRouting().trial_errors;
-  if (errors != nullptr && level == Level::kError) ++*errors;
+  if (errors != nullptr && is_failure) ++*errors;
   return errors != nullptr;
 }
 
-absl::Status TrialStatus(const Report& report, const absl::Status& cause) {
-  if (report.level != Level::kError) return absl::OkStatus();
-  return cause.ok() ? absl::InvalidArgumentError(RenderHeadline(report)) : cause;
-}
-
-void NoteReportedFailure(const absl::Status& status, const std::exception_ptr& exception) {
+void NoteReportedFailure(const absl::Status& status) {
   InFlight* scope = InnermostScope();
-  if (scope != nullptr && !TrialScope::Open()) scope->NoteReported(status, exception);
+  if (scope != nullptr && !TrialScope::Open()) scope->NoteReported(status);
 }
 
 }  // namespace internal
 
-DiagnosticScope::DiagnosticScope(DiagnosticContext& context) : outer_(Route({&context})) {}
+DiagnosticScope::DiagnosticScope(DiagnosticContext& context)
+    : is_outermost_(CurrentRouting().context != context.state_ && !InTask()),
+      attachment_(std::make_shared<Routing>(Routing{context.state_})) {}
 
-DiagnosticScope::~DiagnosticScope() { InheritedSlot() = std::move(outer_); }
+DiagnosticScope::~DiagnosticScope() {
+  if (is_outermost_) static_cast<Routing*>(attachment_.value())->context->delivery->EndEarly();
+}
 
 TrialScope::TrialScope()
     : errors_(std::make_shared<std::atomic<size_t>>(0)),
-      outer_(Route({internal::CurrentRouting().context, errors_})) {}
+      attachment_(std::make_shared<Routing>(Routing{CurrentRouting().context, errors_})) {}
 
-TrialScope::~TrialScope() { InheritedSlot() = std::move(outer_); }
+TrialScope::~TrialScope() = default;
 
-bool TrialScope::Open() {
-  return internal::CurrentRouting().trial_errors != nullptr || internal::State().describing;
-}
+bool TrialScope::Open() { return CurrentRouting().trial_errors != nullptr || IsDescribing(); }
 
-InFlight::InFlight(Diagnostic& diagnostic) : diagnostic_(diagnostic), outer_(InnermostScope()) {
-  LocalSlot() = this;
-}
+InFlight::InFlight(Diagnostic& diagnostic) : diagnostic_(diagnostic), attachment_(this) {}
 
 InFlight::~InFlight() {
-  if (InnermostScope() == this) {
-    LocalSlot() = outer_;
-  } else {
-    for (InFlight* inner = InnermostScope(); inner != nullptr; inner = inner->outer_) {
-      if (inner->outer_ == this) inner->outer_ = outer_;
-    }
-  }
-  if (outer_ != nullptr && !reported_status_.ok()) {
-    outer_->NoteReported(reported_status_, reported_exception_);
-  }
+  InFlight* outer = ScopeOf(attachment_.outer());
+  if (outer != nullptr && !reported_status_.ok()) outer->NoteReported(reported_status_);
 }
 
 absl::StatusOr<Diagnostic*> InFlight::Innermost() {
@@ -87,7 +82,8 @@ absl::StatusOr<Diagnostic*> InFlight::Innermost() {
 
 absl::StatusOr<Diagnostic*> InFlight::Innermost(const Rule& rule) {
   std::string others;
-  for (InFlight* scope = InnermostScope(); scope != nullptr; scope = scope->outer_) {
+  for (InFlight* scope = InnermostScope(); scope != nullptr;
+       scope = ScopeOf(scope->attachment_.outer())) {
     if (scope->diagnostic_.rule().id == rule.id) return &scope->diagnostic_;
     Append(others, others.empty() ? ", only " : ", ", scope->diagnostic_.rule().id);
   }
@@ -95,9 +91,9 @@ absl::StatusOr<Diagnostic*> InFlight::Innermost(const Rule& rule) {
       Cat("no diagnostic of rule ", rule.id, " is in flight on this thread", others));
 }
 
-void InFlight::NoteReported(const absl::Status& status, const std::exception_ptr& exception) {
-  reported_status_ = status;
-  reported_exception_ = exception;
+bool InFlight::WasReported(const absl::Status& status) const {
+  const auto context = internal::CurrentContext();
+  return status == reported_status_ || (context != nullptr && context->Find(status) != nullptr);
 }
 
 absl::Status InFlight::Finish(absl::Status outcome) {
@@ -105,8 +101,7 @@ absl::Status InFlight::Finish(absl::Status outcome) {
     if (diagnostic_.has_log()) diagnostic_.SetLevel(Level::kNone).Emit();
     return outcome;
   }
-  const DiagnosticContext* context = DiagnosticContext::Current();
-  if (outcome != reported_status_ && (context == nullptr || context->Find(outcome) == nullptr)) {
+  if (!WasReported(outcome)) {
     diagnostic_.SetLevel(Level::kError).SetCause(outcome).Fail().IgnoreError();
   }
   return outcome;

@@ -1,17 +1,18 @@
 // Scopes that decide where this thread's diagnostics go. Workers that adopt the thread's context
-// inherit a DiagnosticScope and a TrialScope. In-flight diagnostics stay with their thread.
+// inherit a DiagnosticScope and a TrialScope. In-flight diagnostics stay with their thread. Scopes
+// and contexts may end in any order.
 
 #ifndef IRTRACE_DIAG_SCOPES_H_
 #define IRTRACE_DIAG_SCOPES_H_
 
 #include <atomic>
-#include <exception>
 #include <memory>
 #include <utility>
 
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "irtrace/diag/diagnostic.h"
+#include "irtrace/trace/attachment.h"
 
 namespace irtrace {
 
@@ -24,7 +25,8 @@ class DiagnosticScope {
   DiagnosticScope& operator=(const DiagnosticScope&) = delete;
 
  private:
-  std::shared_ptr<void> outer_;
+  const bool is_outermost_;
+  const Attachment attachment_;
 };
 
 // For speculative work, such as trying one overload of several. Diagnostics within it are dropped
@@ -43,11 +45,11 @@ class TrialScope {
 
  private:
   std::shared_ptr<std::atomic<size_t>> errors_;
-  std::shared_ptr<void> outer_;
+  const Attachment attachment_;
 };
 
 // Lets code further down add to a diagnostic that is still being put together. A host with separate
-// enter and leave callbacks keeps the scope on the heap, and may end scopes in any order.
+// enter and leave callbacks keeps the scope on the heap.
 class InFlight {
  public:
   [[nodiscard]] explicit InFlight(Diagnostic& diagnostic);
@@ -64,18 +66,14 @@ class InFlight {
   // at level none if something was logged to it, and is otherwise dropped.
   absl::Status Finish(absl::Status outcome);
 
-  // Whether this exception has been reported under the diagnostic already.
-  bool Reported(const std::exception_ptr& exception) const {
-    return exception && exception == reported_exception_;
-  }
-
-  void NoteReported(const absl::Status& status, const std::exception_ptr& exception);
+  // Whether a failure has been reported already, under this diagnostic or in the context.
+  bool WasReported(const absl::Status& status) const;
+  void NoteReported(const absl::Status& status) { reported_status_ = status; }
 
  private:
   Diagnostic& diagnostic_;
-  InFlight* outer_;
   absl::Status reported_status_;
-  std::exception_ptr reported_exception_;
+  const Attachment attachment_;
 };
 
 namespace internal {

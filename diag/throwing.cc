@@ -1,5 +1,7 @@
 #include "irtrace/diag/throwing.h"
 
+#include "irtrace/trace/exception_notes.h"
+
 #if __cpp_exceptions
 
 #include <cxxabi.h>
@@ -12,8 +14,6 @@
 
 namespace irtrace {
 namespace {
-
-constexpr size_t kMaxCauses = 32;
 
 std::string CurrentExceptionType() {
   const std::type_info* type = abi::__cxa_current_exception_type();
@@ -39,45 +39,43 @@ Cause Describe(const std::exception_ptr& exception) {
   }
 }
 
-std::exception_ptr NestedIn(const std::exception_ptr& exception) {
-  try {
-    std::rethrow_exception(exception);
-  } catch (const std::nested_exception& outer) {
-    return outer.nested_ptr();
-  } catch (...) {
-    return nullptr;
-  }
-}
-
 }  // namespace
 
 Diagnostic& BlameCurrentException(Diagnostic& diagnostic) {
-  if (const Snapshot* stack = StackAtThrow()) diagnostic.SetSnapshot(*stack);
+  if (const auto stack = NotesOn(std::current_exception()).stack) diagnostic.SetSnapshot(*stack);
   std::vector<Cause> causes;
-  for (std::exception_ptr each = std::current_exception(); each && causes.size() < kMaxCauses;
-       each = NestedIn(each)) {
+  for (const std::exception_ptr& each : NestedExceptions(std::current_exception())) {
     causes.push_back(Describe(each));
   }
   return diagnostic.SetCause(std::current_exception(), std::move(causes));
 }
 
 void FailOrThrow(Diagnostic& diagnostic) {
-  const std::exception_ptr cause = diagnostic.exception();
   absl::Status status = diagnostic.Fail();
   if (status.ok()) return;
-  if (cause) std::rethrow_exception(cause);
-  throw DiagnosticError(std::move(status));
+  if (diagnostic.exception()) std::rethrow_exception(diagnostic.exception());
+  try {
+    throw DiagnosticError(std::move(status));
+  } catch (...) {
+    diagnostic.NoteOn(std::current_exception());
+    throw;
+  }
+}
+
+void FailAndThrow(Diagnostic& diagnostic) {
+  FailOrThrow(diagnostic.SetLevel(Level::kError));
+  std::abort();  // An error always fails.
 }
 
 void internal::ReportCurrentException(InFlight& in_flight, Diagnostic& diagnostic) {
   try {
     throw;
-  } catch (const DiagnosticError&) {
-    return;
-  } catch (...) {
-    if (in_flight.Reported(std::current_exception())) return;
-    BlameCurrentException(diagnostic).SetLevel(Level::kError).Fail().IgnoreError();
+  } catch (const DiagnosticError& error) {
+    // The host may have made this one itself, from the status of a Fail.
+    if (in_flight.WasReported(error.status())) return;
+  } catch (...) {  // NOLINT(bugprone-empty-catch): its notes say whether it was reported.
   }
+  BlameCurrentException(diagnostic).SetLevel(Level::kError).Fail().IgnoreError();
 }
 
 }  // namespace irtrace

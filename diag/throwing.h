@@ -3,9 +3,11 @@
 //   try {
 //     WithFrame(NodeFrame("infer", node.debug_info), [&] { ForeignInference(node); });
 //   } catch (...) {
-//     Diagnostic failure(kInferenceFailed);
-//     FailOrThrow(BlameCurrentException(failure));  // reports, then rethrows the same exception
+//     FailAndThrow(BlameCurrentException(Diagnostic(kInferenceFailed)));
 //   }
+//
+// That reports the exception and rethrows it. It is reported once, however many such handlers it
+// passes, on whatever threads.
 
 #ifndef IRTRACE_DIAG_THROWING_H_
 #define IRTRACE_DIAG_THROWING_H_
@@ -41,9 +43,17 @@ class DiagnosticError : public std::runtime_error {
 // Within a catch block: records the exception as the cause, with its type, message and nested
 // causes, and with the eval stacks as at the throw if it passed a WithFrame.
 Diagnostic& BlameCurrentException(Diagnostic& diagnostic);
+inline Diagnostic BlameCurrentException(Diagnostic&& diagnostic) {
+  return std::move(BlameCurrentException(diagnostic));
+}
 
-// Emits. If the diagnostic is an error, rethrows its cause, or else throws a DiagnosticError.
+// Calls Fail. If that fails, rethrows the diagnostic's cause, or else throws a DiagnosticError.
 void FailOrThrow(Diagnostic& diagnostic);
+inline void FailOrThrow(Diagnostic&& diagnostic) { FailOrThrow(diagnostic); }
+
+// The same as an error, so that it never returns.
+[[noreturn]] void FailAndThrow(Diagnostic& diagnostic);
+[[noreturn]] inline void FailAndThrow(Diagnostic&& diagnostic) { FailAndThrow(diagnostic); }
 
 namespace internal {
 

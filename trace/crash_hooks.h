@@ -1,4 +1,4 @@
-// Prints the eval stacks when the process dies. Nothing is hooked unless the host asks.
+// Prints the eval stacks when the process dies, after any diagnostics that were still waiting.
 //
 //   int main() {
 //     irtrace::InstallFatalLogHook();
@@ -27,6 +27,10 @@ void InstallFatalSignalHook();
 // Writes the label and location of each of this thread's frames, for a host's own signal handler.
 // It does not allocate, lock or call the host.
 void WriteEvalFrames(int file_descriptor);
+
+// Passes on the diagnostics that still wait, and completes their dumps and SARIF logs. For a host's
+// own signal handler, in a process that is about to end.
+void WriteWaitingReports();
 
 // Gives this thread a stack for signal handlers, so that an overflow of its own can be reported.
 class AlternateStack {

@@ -17,7 +17,8 @@ void EvalHost::List(const EvalFrame& /*graph*/, const ListingRequest& /*request*
                     Listing& /*out*/) const {}
 
 void EvalFrame::Unlink() {
-  for (EvalFrame* inner = state_.top_frame; inner != nullptr; inner = inner->outer_) {
+  for (EvalFrame* inner = state_->top_frame; inner != state_->inherited_frames;
+       inner = inner->outer_) {
     if (inner->outer_ == this) {
       inner->outer_ = outer_;
       return;
@@ -26,6 +27,8 @@ void EvalFrame::Unlink() {
 }
 
 const EvalFrame* CurrentNode() { return Innermost(FrameKind::kNode); }
+
+bool IsDescribing() { return internal::State().describing; }
 
 const EvalFrame* CurrentGraph() { return Innermost(FrameKind::kGraph); }
 

@@ -8,7 +8,8 @@
 //
 // A frame is a few stores: it takes no lock, allocates nothing and formats nothing. Only when
 // something fails does the EvalHost turn its pointers into text. A host with separate enter and
-// leave hooks keeps its frames on the heap, and may destroy them in any order.
+// leave hooks keeps its frames on the heap, and may destroy them in any order. A frame is read in
+// the manager that was current when it was opened.
 
 #ifndef IRTRACE_TRACE_EVAL_STACK_H_
 #define IRTRACE_TRACE_EVAL_STACK_H_
@@ -101,15 +102,19 @@ class EvalFrame {
   // The enclosing frame of either kind, or null.
   const EvalFrame* outer() const { return outer_; }
 
+  // For trace/ itself: the manager that was current when the frame was opened, or 0.
+  uint32_t manager_id() const { return manager_id_; }
+
  protected:
   EvalFrame(internal::ThreadState& state, FrameKind kind, const char* label, DebugInfo info,
             const EvalHost* host, const void* subject, const void* activation)
-      : state_(state),
+      : state_(&state),
         label_(label),
         host_(host),
         subject_(subject),
         activation_(activation),
         info_(info),
+        manager_id_(state.manager_id),
         kind_(kind) {
     // Without this fence GCC merges two stores, which takes the chain through a vector register and
     // doubles the cost of a frame.
@@ -117,17 +122,12 @@ class EvalFrame {
     outer_ = state.top_frame;
     // A signal handler must not find a half-made frame.
     std::atomic_signal_fence(std::memory_order_release);
-#pragma GCC diagnostic push
-#if defined(__GNUC__) && __GNUC__ >= 12 && !defined(__clang__)
-#pragma GCC diagnostic ignored "-Wdangling-pointer"  // The destructor takes the pointer back.
-#endif
-    state.top_frame = this;
-#pragma GCC diagnostic pop
+    IRTRACE_LEND_ADDRESS(state.top_frame = this);
   }
 
   ~EvalFrame() {
-    if (ABSL_PREDICT_TRUE(state_.top_frame == this)) {
-      state_.top_frame = outer_;
+    if (ABSL_PREDICT_TRUE(state_->top_frame == this)) {
+      state_->top_frame = outer_;
     } else {
       Unlink();
     }
@@ -139,15 +139,18 @@ class EvalFrame {
   }
 
  private:
+  friend struct internal::ThreadState;
+
   void Unlink();
 
-  internal::ThreadState& state_;
-  EvalFrame* outer_;
+  mutable internal::ThreadState* state_;
+  mutable EvalFrame* outer_;
   const char* label_;
   const EvalHost* host_;
   const void* subject_;
   const void* activation_;
   DebugInfo info_;
+  uint32_t manager_id_;
   FrameKind kind_;
   bool forwarded_ = false;
 };
@@ -177,6 +180,9 @@ inline const EvalFrame* InnermostFrame() { return internal::State().top_frame; }
 // The innermost frame of one kind, or null. CurrentNode() lets a value remember what produced it.
 const EvalFrame* CurrentNode();
 const EvalFrame* CurrentGraph();
+
+// Whether this thread is within a call to an EvalHost.
+bool IsDescribing();
 
 }  // namespace irtrace
 

@@ -235,9 +235,9 @@ TEST_CASE_METHOD(Evaluation, "a worker borrows the whole context and is left cle
   const TraceGuard at(Location(file, {8}));
   const NodeFrame parent("infer", At(1));
   const auto slot = std::make_shared<int>(7);
-  InheritedSlot() = slot;
+  auto attached = std::make_unique<Attachment>(slot);
   const ThreadContext context = ThreadContext::Borrow();
-  InheritedSlot().reset();
+  attached.reset();
 
   DebugInfo stamped;
   std::string calls;
@@ -249,10 +249,10 @@ TEST_CASE_METHOD(Evaluation, "a worker borrows the whole context and is left cle
       stamped = Stamp();
       const NodeFrame own("infer", At(2));
       calls = Calls();
-      had_slot = InheritedSlot() == slot && InTask();
+      had_slot = Attachment::Inherited() == slot && InTask();
     }
     left_clean = TraceManager::Current() == nullptr && InnermostFrame() == nullptr &&
-                 InheritedSlot() == nullptr && !InTask() && !Stamp().known();
+                 Attachment::Inherited() == nullptr && !InTask() && !Stamp().known();
   }).join();
   CHECK(NearestLocation(traces, stamped).begin().line == 8);
   CHECK(ModulePath(traces, stamped) == "up");

@@ -57,6 +57,20 @@ void TakeOverAccess(int file, const struct stat& old) {
   fchmod(file, same_group ? old.st_mode & 0777 : (old.st_mode & 0707) | (old.st_mode & 0007) << 3);
 }
 
+// Sets errno if it fails.
+bool WriteWhole(int file, std::string_view bytes) {
+  if (!FitsSizeLimit(file, bytes.size())) {
+    errno = EFBIG;
+    return false;
+  }
+  while (!bytes.empty()) {
+    const ssize_t count = write(file, bytes.data(), bytes.size());
+    if (count < 0 && errno != EINTR) return false;
+    if (count > 0) bytes.remove_prefix(count);
+  }
+  return true;
+}
+
 }  // namespace
 
 bool WouldReplace(const std::string& path) {
@@ -136,15 +150,7 @@ AtomicFile::~AtomicFile() {
 void AtomicFile::Fail() { status_.Update(FileError("write", path_)); }
 
 void AtomicFile::Append(std::string_view bytes) {
-  if (status_.ok() && !FitsSizeLimit(file_, bytes.size())) {
-    errno = EFBIG;
-    Fail();
-  }
-  while (status_.ok() && !bytes.empty()) {
-    const ssize_t count = write(file_, bytes.data(), bytes.size());
-    if (count < 0 && errno != EINTR) Fail();
-    if (count > 0) bytes.remove_prefix(count);
-  }
+  if (status_.ok() && !WriteWhole(file_, bytes)) Fail();
 }
 
 absl::Status AtomicFile::Commit() {
@@ -153,6 +159,13 @@ absl::Status AtomicFile::Commit() {
     rename(temporary_.c_str(), target_.c_str()) == 0 ? temporary_.clear() : Fail();
   }
   return status_;
+}
+
+absl::Status AppendToFile(const std::string& path, std::string_view bytes) {
+  const int file = open(path.c_str(), O_WRONLY | O_APPEND | O_NOFOLLOW | O_CLOEXEC);
+  if (file < 0) return FileError("write", path);
+  const absl::Cleanup closer = [file] { close(file); };
+  return WriteWhole(file, bytes) ? absl::OkStatus() : FileError("write", path);
 }
 
 absl::Status WriteFile(std::string path, std::string_view bytes, FileAccess access) {

@@ -66,6 +66,9 @@ absl::Status WriteFile(std::string path, std::string_view bytes,
 // Whether writing to `path` would take the place of a file.
 bool WouldReplace(const std::string& path);
 
+// Adds to the end of a file that exists, and is not a link.
+absl::Status AppendToFile(const std::string& path, std::string_view bytes);
+
 // "cannot <verb> <path>: <what errno says>"
 absl::Status FileError(std::string_view verb, std::string_view path);
 

@@ -15,7 +15,7 @@ using internal::Wide;
 ProvenanceImporter::ProvenanceImporter(const TraceManager& from, TraceManager& to)
     : from_(from), to_(to), writer_(*to.records().AcquireWriter()) {}
 
-ProvenanceImporter::~ProvenanceImporter() { to_.records().ReleaseWriter(&writer_); }
+ProvenanceImporter::~ProvenanceImporter() { writer_.Release(); }
 
 Location ProvenanceImporter::Import(const Location& at) {
   const SourceFile* file = from_.source(at.file());
@@ -101,7 +101,7 @@ DebugInfo ProvenanceImporter::Import(DebugInfo info) {
       need(internal::ParentAt(record, i).bits());
     }
     if (pending.size() == before) {
-      const uint32_t copy = writer_.Append(Translate(record));
+      const uint32_t copy = writer_.HasRoom() ? writer_.Append(Translate(record)) : 0;
       handles_[handle] = copy;
     }
   }

@@ -6,6 +6,8 @@
 #include "absl/container/flat_hash_set.h"
 #include "irtrace/trace/internal/ancestry.h"
 #include "irtrace/trace/internal/thread_state.h"
+#include "irtrace/trace/strings.h"
+#include "irtrace/trace/trace_guard.h"
 
 namespace irtrace {
 namespace {
@@ -13,6 +15,8 @@ namespace {
 using internal::Record;
 using internal::RecordStore;
 using internal::Tag;
+
+constexpr size_t kMaxMeanings = 3;
 
 // The innermost function and all the modules of a chain of scopes.
 CallFrame ReadScope(const RecordStore& store, uint32_t scope) {
@@ -53,7 +57,18 @@ CallFrame WalkToSource(const RecordStore& store, Record record, std::vector<Call
   bool has_whole_path = false;
   for (bool placed = false; record.is_node();
        record = store.Node(internal::MainParent(store, record))) {
-    if (!frame.location.known()) frame.location = internal::OwnLocation(record);
+    const Location own_location = internal::OwnLocation(record);
+    if (!frame.location.known()) frame.location = own_location;
+    if (!frame.meanings.empty() && !frame.transformed.known()) frame.transformed = own_location;
+    if (const TraceKind* kind = internal::KindOf(record)) {
+      frame.is_jump |= kind->block == TraceKind::Block::kAfter && !frame.location.known();
+      const std::string_view meaning = internal::MeaningOf(record);
+      // A gradient's nodes often lie both under its guard and in a graph of its kind.
+      if (!meaning.empty() && !frame.transformed.known() && frame.meanings.size() < kMaxMeanings &&
+          (frame.meanings.empty() || frame.meanings.back() != meaning)) {
+        frame.meanings.push_back(meaning);
+      }
+    }
     const bool called = AddCall(store, record, calls);
     if (const uint32_t scope = internal::ScopeOf(record); scope != 0) {
       const CallFrame own = ReadScope(store, scope);
@@ -71,6 +86,10 @@ CallFrame WalkToSource(const RecordStore& store, Record record, std::vector<Call
   return frame;
 }
 
+bool GoesOnIn(const CallFrame& outer, const CallFrame& inner) {
+  return outer.function == inner.function && outer.location.file() == inner.location.file();
+}
+
 CallStack StackOf(const RecordStore& store, Record record, std::vector<Call> calls, size_t limit) {
   CallStack stack;
   // Frames that say nothing are left out, but they still count, which bounds the time.
@@ -84,7 +103,12 @@ CallStack StackOf(const RecordStore& store, Record record, std::vector<Call> cal
       record = store.Node(calls.back().caller);
       calls.pop_back();
     }
-    if (frame.location.known() || !frame.function.empty() || !frame.modules.empty()) {
+    if (frame.is_jump && !stack.frames.empty() && GoesOnIn(frame, stack.frames.back())) {
+      std::vector<ModuleScope>& modules = stack.frames.back().modules;
+      if (modules != frame.modules) {
+        modules.insert(modules.begin(), frame.modules.begin(), frame.modules.end());
+      }
+    } else if (frame.location.known() || !frame.function.empty() || !frame.modules.empty()) {
       stack.frames.push_back(std::move(frame));
     }
     if (outermost) return stack;
@@ -181,16 +205,42 @@ std::vector<Derivation> History(const TraceManager& traces, DebugInfo info) {
   return history;
 }
 
+TraceKind::Block BlockOf(const TraceManager& traces, DebugInfo graph) {
+  const RecordStore& store = traces.records();
+  DebugInfo info = graph;
+  for (Record record = store.Node(info); record.is_node(); record = store.Node(info)) {
+    info = internal::MainParent(store, record);
+    const TraceKind* kind = internal::KindOf(record);
+    if (kind == nullptr || kind->block == TraceKind::Block::kNone) continue;
+    // A function that is defined within a block is not itself one.
+    const std::string_view function = EnclosingFunction(traces, info);
+    const bool same = function.empty() || function == EnclosingFunction(traces, graph);
+    return same ? kind->block : TraceKind::Block::kNone;
+  }
+  return TraceKind::Block::kNone;
+}
+
+std::string MadeBy(const CallFrame& frame, std::string_view path) {
+  const Location& from = frame.transformed;
+  if (frame.meanings.empty() || from.begin().line == 0) return "";
+  std::string text = "in ";
+  for (const std::string_view meaning : frame.meanings) Append(text, meaning, " ");
+  const bool here =
+      from.file() == frame.location.file() && from.begin().line == frame.location.begin().line;
+  return here ? text + "this line" : Cat(text, path, ":", from.begin().line);
+}
+
 CallStack InlinedStack(const TraceManager& traces, DebugInfo info, size_t limit) {
   return StackOf(traces.records(), traces.records().Node(info), {}, limit);
 }
 
 CallStack CurrentInlinedStack() {
   const internal::ThreadState& state = internal::State();
-  if (state.manager == nullptr) return {};
+  const TraceManager* traces = state.writer->manager();
+  if (traces == nullptr) return {};
   const bool use_last =
-      state.in_source_phase && (state.last_entered.flags() & internal::kHasLocation) != 0;
-  return StackOf(state.manager->records(), use_last ? state.last_entered : state.guards.next, {},
+      SourcePhase::Open() && (state.last_entered.flags() & internal::kHasLocation) != 0;
+  return StackOf(traces->records(), use_last ? state.last_entered : state.guards.next, {},
                  kDefaultFrameLimit);
 }
 

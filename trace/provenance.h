@@ -54,13 +54,27 @@ struct Derivation {
 // that gave the location.
 std::vector<Derivation> History(const TraceManager& traces, DebugInfo info);
 
+// What part of a function a graph is, by the latest kind in its history that says so.
+TraceKind::Block BlockOf(const TraceManager& traces, DebugInfo graph);
+
 struct CallFrame {
   Location location{};
   // The function that `location` lies in.
   std::string_view function{};
   // The modules entered since the next outer frame, outermost first.
   std::vector<ModuleScope> modules{};
+  // The meanings of the last few transforms that have one, latest first.
+  std::vector<std::string_view> meanings{};
+  // What those were applied to. It differs from `location` where a transform gave its nodes places
+  // of their own, such as the lines of a gradient rule.
+  Location transformed{};
+  // The frame only goes on to the code after a branch or loop.
+  bool is_jump = false;
 };
+
+// "in the backward gradient of this line", or nothing for a frame without meanings. `path` is how
+// to show the file of `frame.transformed`.
+std::string MadeBy(const CallFrame& frame, std::string_view path);
 
 struct CallStack {
   // Innermost first.

@@ -9,10 +9,6 @@
 namespace irtrace {
 namespace {
 
-constexpr size_t kTabStop = 4;
-constexpr size_t kMaxShownBytes = 160;
-constexpr size_t kLeadBytes = 40;
-
 // A line of the excerpt, and the bytes of it that the location covers.
 struct CoveredLine {
   std::string_view text;
@@ -47,38 +43,7 @@ size_t LinesLeftOut(const SourceFrame& frame, size_t shown) {
   return spanned - std::min(spanned, shown);
 }
 
-// Appends `bytes` with tabs expanded, and returns the cell after them.
-size_t AppendCells(std::string_view bytes, size_t cell, std::string& out) {
-  bool after_tab = false;
-  for (const std::string_view piece : Split(bytes, '\t')) {
-    if (after_tab) {
-      out.append(kTabStop - cell % kTabStop, ' ');
-      cell += kTabStop - cell % kTabStop;
-    }
-    out += Printable(piece);
-    cell += DisplayWidth(piece);
-    after_tab = true;
-  }
-  return cell;
-}
-
 }  // namespace
-
-ShownLine ShowLine(std::string_view line, size_t begin, size_t end) {
-  begin = std::min(begin, line.size());
-  const bool cut_front = line.size() > kMaxShownBytes && begin > 2 * kLeadBytes;
-  const size_t from = cut_front ? CharacterStart(line, begin - kLeadBytes) : 0;
-  const size_t to = CharacterStart(line, from + kMaxShownBytes);
-  end = std::clamp(end, begin, to);
-
-  ShownLine shown{cut_front ? "..." : ""};
-  shown.first_cell = AppendCells(line.substr(from, begin - from), shown.text.size(), shown.text);
-  const size_t after = AppendCells(line.substr(begin, end - begin), shown.first_cell, shown.text);
-  shown.cells = after - shown.first_cell;
-  AppendCells(line.substr(end, to - end), after, shown.text);
-  if (to < line.size()) shown.text += "...";
-  return shown;
-}
 
 std::string RenderPlace(const SourceFrame& frame) {
   if (!frame.known()) return "<unknown>";
@@ -100,7 +65,11 @@ std::string RenderCode(const SourceFrame& frame) {
 
 std::string RenderOneLine(const SourceFrame& frame) {
   const std::string code = RenderCode(frame);
-  return Cat(RenderPlaceAndFunction(frame), code.empty() ? "" : ": ", code);
+  return Cat(RenderPlaceAndFunction(frame), code.empty() ? "" : ": ", code, RenderMadeBy(frame));
+}
+
+std::string RenderMadeBy(const SourceFrame& frame) {
+  return frame.made_by.empty() ? "" : Cat(" (", Printable(frame.made_by), ")");
 }
 
 std::string RenderMarked(const SourceFrame& frame, std::string_view open, std::string_view close) {
@@ -129,10 +98,11 @@ std::string RenderCarets(const SourceFrame& frame, const CaretStyle& style) {
     const ShownLine shown = ShowLine(lines[i].text, lines[i].begin, lines[i].end);
     gutter(Cat(frame.begin.line + i));
     Append(out, shown.text.empty() ? "" : " ", shown.text, "\n");
-    if (shown.cells == 0 && i > 0) continue;
+    if (shown.cells == 0 && i > 0 && (i + 1 < lines.size() || style.label.empty())) continue;
     gutter("");
-    Append(out, std::string(shown.first_cell + 1, ' '), style.caret_on,
-           std::string(std::max<size_t>(shown.cells, 1), style.caret), style.off, "\n");
+    CaretStyle own = style;
+    if (i + 1 < lines.size()) own.label = {};
+    Append(out, " ", RenderUnderline(shown, own), "\n");
   }
   if (const size_t left_out = LinesLeftOut(frame, lines.size()); left_out > 0) {
     gutter("");

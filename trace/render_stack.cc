@@ -39,6 +39,23 @@ std::string Where(const StackFrame& frame) {
   return Cat(RenderPlace(frame.source), what.empty() ? "" : ": ", what);
 }
 
+std::string DetailsOf(const GraphActivation& graph) {
+  std::string details;
+  if (!graph.full_name.empty() && graph.full_name != graph.name) {
+    Append(details, ", full name ", Short(graph.full_name));
+  }
+  if (!graph.python_function.empty() && graph.python_function != graph.full_name &&
+      graph.python_function != graph.name) {
+    Append(details, ", from ", Short(graph.python_function));
+  }
+  if (graph.decorators.known()) {
+    const std::string code = RenderCode(graph.decorators);
+    Append(details, ", decorated at ", RenderPlace(graph.decorators), code.empty() ? "" : " with ",
+           code);
+  }
+  return details + RenderMadeBy(graph.source);
+}
+
 }  // namespace
 
 std::string RenderArguments(absl::Span<const Argument> arguments) {
@@ -55,14 +72,22 @@ std::string RenderArguments(absl::Span<const Argument> arguments) {
 
 std::string RenderCall(const GraphActivation& graph) {
   const std::string name = Short(graph.name.empty() ? graph.label : graph.name);
-  if (!graph.signature.empty()) return Cat(name, ": ", Short(graph.signature));
-  return Cat(name, "(", RenderArguments(graph.arguments), ")");
+  const std::string signature = graph.signature.empty() ? "" : ": " + Short(graph.signature);
+  if (graph.arguments.empty() && !signature.empty()) return name + signature;
+  return Cat(name, "(", RenderArguments(graph.arguments), ")", signature);
 }
 
 std::string RenderNode(const NodeSnapshot& node) {
-  if (node.op.empty() && node.operands.empty()) return Short(node.name);
+  const std::string callee =
+      node.signature.empty() ? "" : Cat(", whose callee is ", Short(node.signature));
+  if (node.op.empty() && node.operands.empty()) return Short(node.name) + callee;
   return Cat(Short(node.name), node.name.empty() || node.op.empty() ? "" : " = ", Short(node.op),
-             "(", RenderArguments(node.operands), ")");
+             "(", RenderArguments(node.operands), ")", callee);
+}
+
+bool GraphStackSaysMore(absl::Span<const GraphActivation> graphs) {
+  return graphs.size() > 1 ||
+         (graphs.size() == 1 && !(graphs[0].signature.empty() && DetailsOf(graphs[0]).empty()));
 }
 
 std::vector<std::string> RenderGraphStack(absl::Span<const GraphActivation> graphs) {
@@ -70,7 +95,7 @@ std::vector<std::string> RenderGraphStack(absl::Span<const GraphActivation> grap
   for (size_t i = 0; i < graphs.size(); ++i) {
     const GraphActivation& graph = graphs[i];
     const std::string at = graph.source.known() ? " at " + RenderPlace(graph.source) : "";
-    AddNumbered(i, graph.elision, RenderCall(graph) + at, lines);
+    AddNumbered(i, graph.elision, Cat(RenderCall(graph), at, DetailsOf(graph)), lines);
   }
   return lines;
 }
@@ -81,7 +106,10 @@ std::vector<std::string> RenderCallStack(absl::Span<const StackFrame> frames, bo
   fold_libraries &= std::ranges::any_of(frames, [](const StackFrame& frame) {
     return frame.source.known() && !frame.source.library;
   });
-  const auto folded = [&](size_t i) { return fold_libraries && frames[i].source.library; };
+  const StackFrame* model_code = LibraryFrameOf(frames);
+  const auto folded = [&](size_t i) {
+    return fold_libraries && frames[i].source.library && &frames[i] != model_code;
+  };
   const auto width = [&](size_t i) { return DisplayWidth(Cat(i, Where(frames[i]))); };
   size_t column = 0;
   for (size_t i = 0; i < frames.size(); ++i) {
@@ -102,7 +130,7 @@ std::vector<std::string> RenderCallStack(absl::Span<const StackFrame> frames, bo
     if (const std::string code = RenderCode(frames[i].source); !code.empty()) {
       Append(text, std::string(column - std::min(column, width(i)) + 3, ' '), code);
     }
-    AddNumbered(i, frames[i].elision, text, lines);
+    AddNumbered(i, frames[i].elision, text + RenderMadeBy(frames[i].source), lines);
   }
   return lines;
 }
@@ -115,10 +143,17 @@ std::string RenderStacks(const Snapshot& snapshot) {
   };
   section("graph stack, outermost first:", RenderGraphStack(snapshot.graphs));
   section("call stack, outermost first:", RenderCallStack(snapshot.frames));
+  if (snapshot.manager_was_full) Append(out, kManagerWasFull, "\n");
   if (const std::string node = snapshot.node ? RenderNode(*snapshot.node) : ""; !node.empty()) {
     Append(out, "evaluating ", node, "\n");
   }
   return out;
+}
+
+std::string WithStacks(std::string_view message, const Snapshot& snapshot) {
+  const std::string stacks = RenderStacks(snapshot);
+  return stacks.empty() ? std::string(message)
+                        : Cat(WithoutSuffix(message, "\n"), "\n", TrimEnd(stacks));
 }
 
 }  // namespace irtrace

@@ -14,6 +14,8 @@ namespace irtrace {
 namespace {
 
 using internal::Kept;
+using internal::ManagerOf;
+using internal::PinnedManager;
 
 // Outermost first.
 std::vector<const EvalFrame*> LiveFrames() {
@@ -80,14 +82,65 @@ std::vector<Kept> ChooseFrames(const std::vector<Shown>& frames, size_t limit) {
   return kept;
 }
 
+// Marks the frames through which a function has gone on to the code after a branch or loop: the
+// jump itself, and those that led to the block that it lies in.
+std::vector<bool> FindJumps(const std::vector<Shown>& frames, const std::vector<Kept>& kept) {
+  std::vector<bool> jumps(kept.size());
+  bool gone_on = false;
+  for (size_t i = kept.size(); i-- > 0;) {
+    const Shown& frame = frames[kept[i].index];
+    if (IsGraph(frame)) {
+      const PinnedManager traces = ManagerOf(*frame.located);
+      const TraceKind::Block block = traces.get() != nullptr
+                                         ? BlockOf(*traces.get(), frame.located->info())
+                                         : TraceKind::Block::kNone;
+      gone_on = block == TraceKind::Block::kAfter || (gone_on && block != TraceKind::Block::kNone);
+    } else if (gone_on) {
+      jumps[i] = IsGraph(frames[kept[i + 1].index]);
+    }
+  }
+  return jumps;
+}
+
+void AddProvenance(const TraceManager& traces, DebugInfo info, GraphActivation& graph) {
+  graph.source = UserFrame(traces, info);
+  const GraphNames* names = GraphNamesOf(traces, info);
+  // A block of a function has that function's names in its history.
+  if (names == nullptr || BlockOf(traces, info) != TraceKind::Block::kNone) return;
+  graph.full_name = names->full_name;
+  graph.python_function = names->python_function;
+  graph.decorators = Resolve(traces, names->decorators);
+}
+
+void AddOrigins(const TraceManager& traces, DebugInfo info, NodeSnapshot& node) {
+  if (!IsFused(traces, info)) return;
+  const Origins origins = FusedOrigins(traces, info);
+  node.origin_count = origins.total;
+  for (const Origin& origin : origins.shown)
+    node.origins.push_back(UserFrame(traces, origin.stack));
+}
+
+bool IsLostToFullManager(const TraceManager& traces, DebugInfo info) {
+  return traces.full() && !HasOrigin(traces, info);
+}
+
+void AddSources(const TraceManager& traces, DebugInfo info, ListedLine& line) {
+  const CallStack stack = InlinedStack(traces, info);
+  line.source = UserFrame(traces, stack);
+  line.library_source = LibraryFrame(traces, stack);
+  if (line.source.made_by.empty() && IsFused(traces, info)) {
+    line.source.made_by = "fused from this and other nodes";
+  }
+}
+
 class SnapshotBuilder {
  public:
-  SnapshotBuilder(const TraceManager* traces, const SnapshotOptions& options)
-      : traces_(traces), options_(options) {}
+  explicit SnapshotBuilder(const SnapshotOptions& options) : options_(options) {}
 
   Snapshot Build(const std::vector<Shown>& frames) && {
     const std::vector<Kept> kept = ChooseFrames(frames, options_.max_frames);
     snapshot_.omitted_frames = frames.size() - kept.size();
+    const std::vector<bool> jumps = FindJumps(frames, kept);
     std::vector<Counts> before;
     for (size_t i = 0; i < kept.size(); ++i) {
       before.push_back({snapshot_.frames.size(), snapshot_.graphs.size()});
@@ -100,6 +153,7 @@ class SnapshotBuilder {
             i + 1 < kept.size() && frames[kept[i + 1].index].located->kind() == FrameKind::kNode;
         AddGraph(*frame.located, has_node);
       }
+      if (jumps[i]) after_jump_ = true;
       if (kept[i].repeats > 0) MarkCycle(before[i + 1 - std::min(kept[i].cycle, i + 1)], kept[i]);
     }
     if (options_.listings) AddListings();
@@ -138,9 +192,11 @@ class SnapshotBuilder {
         .label = frame.label(),
         .arguments = Zip(description),
         .signature = std::move(description.signature),
-        .source = traces_ != nullptr ? UserFrame(*traces_, frame.info()) : SourceFrame(),
         .elision = {.omitted_before = std::exchange(omitted_.graphs, 0)},
     });
+    if (const PinnedManager traces = ManagerOf(frame); traces.get() != nullptr) {
+      AddProvenance(*traces.get(), frame.info(), snapshot_.graphs.back());
+    }
     active_.push_back({&frame, {.max_nodes = options_.max_listed_nodes}});
     if (!has_node) AddFrames(frame, "", "");
   }
@@ -155,18 +211,20 @@ class SnapshotBuilder {
     if (!innermost) return;
     NodeSnapshot& node =
         snapshot_.node.emplace(NodeSnapshot{description.name, description.op, Zip(description)});
-    if (traces_ == nullptr || !IsFused(*traces_, frame.located->info())) return;
-    const Origins origins = FusedOrigins(*traces_, frame.located->info());
-    node.origin_count = origins.total;
-    for (const Origin& origin : origins.shown) {
-      node.origins.push_back(UserFrame(*traces_, origin.stack));
+    node.signature = std::move(description.signature);
+    if (const PinnedManager traces = ManagerOf(*frame.located); traces.get() != nullptr) {
+      AddOrigins(*traces.get(), frame.located->info(), node);
     }
   }
 
   void AddFrames(const EvalFrame& frame, const std::string& node, const std::string& op) {
     std::vector<StackFrame> added;
-    if (traces_ != nullptr) {
-      added = ResolveStack(*traces_, InlinedStack(*traces_, frame.info()), options_.max_frames);
+    bool is_jump = false;
+    if (const PinnedManager pinned = ManagerOf(frame); const TraceManager* traces = pinned.get()) {
+      const CallStack stack = InlinedStack(*traces, frame.info());
+      added = ResolveStack(*traces, stack, options_.max_frames);
+      is_jump = !stack.frames.empty() && stack.frames[0].is_jump;
+      snapshot_.manager_was_full = IsLostToFullManager(*traces, frame.info());
     }
     if (added.empty()) added.emplace_back();
     added.back().node = node;
@@ -187,12 +245,18 @@ class SnapshotBuilder {
     }
     std::ranges::move(added, std::back_inserter(frames));
     last_info_ = frame.info();
+    last_was_jump_ = is_jump;
+    after_jump_ = false;
   }
 
-  // One node in two activations is recursion, and stays two frames.
+  // A jump is no call. One node in two activations is recursion, and stays two frames.
   bool Merges(const StackFrame& outer, const StackFrame& inner, DebugInfo info) const {
+    if (outer.elision.repeats != 0 || inner.elision.omitted_before != 0) return false;
+    if (after_jump_ || (last_was_jump_ && outer.source.file == inner.source.file &&
+                        outer.source.function == inner.source.function)) {
+      return inner.source.known();
+    }
     return outer.source.begin.line != 0 && outer.source.SamePlace(inner.source) &&
-           outer.elision.repeats == 0 && inner.elision.omitted_before == 0 &&
            (info != last_info_ || outer.graph == inner.graph);
   }
 
@@ -219,11 +283,12 @@ class SnapshotBuilder {
     }
     for (size_t i = 0; i < active_.size(); ++i) {
       GraphActivation& graph = snapshot_.graphs[i];
+      const PinnedManager traces = ManagerOf(*active_[i].graph);
       graph.comment = std::move(listings[i].comment);
       graph.omitted_nodes = listings[i].omitted;
       for (Listing::Line& line : listings[i].lines) {
         ListedLine& listed = graph.lines.emplace_back(ListedLine{std::move(line.text)});
-        if (traces_ != nullptr) listed.source = UserFrame(*traces_, line.info);
+        if (traces.get() != nullptr) AddSources(*traces.get(), line.info, listed);
         const auto mark = active_[i].marks.find(line.subject);
         if (line.subject == nullptr || mark == active_[i].marks.end()) continue;
         listed.frame = mark->second.frame;
@@ -232,11 +297,13 @@ class SnapshotBuilder {
     }
   }
 
-  const TraceManager* traces_;
   const SnapshotOptions& options_;
   Snapshot snapshot_;
   std::vector<Active> active_;
   DebugInfo last_info_;
+  // The latest frame is a jump, by its own provenance or by that of the graphs within it.
+  bool last_was_jump_ = false;
+  bool after_jump_ = false;
   Counts omitted_{};
 };
 
@@ -262,7 +329,8 @@ std::vector<StackFrame> ResolveStack(const TraceManager& traces, const CallStack
   std::vector<StackFrame> frames;
   size_t next = 0;
   for (const Kept& kept : internal::Fold(stack.frames.size(), max_frames, same)) {
-    StackFrame frame{.source = Resolve(traces, outermost_first(kept.index)),
+    const CallFrame& call = outermost_first(kept.index);
+    StackFrame frame{.source = WithLinesAround(traces, call.location, Resolve(traces, call)),
                      .elision = {kept.cycle, kept.repeats, kept.omitted_before}};
     // The modules of frames that are left out are still part of the path.
     std::vector<ModuleName> skipped;
@@ -281,10 +349,28 @@ std::vector<StackFrame> ResolveStack(const TraceManager& traces, const CallStack
   return frames;
 }
 
+const StackFrame* LibraryFrameOf(absl::Span<const StackFrame> frames) {
+  const StackFrame* innermost = nullptr;
+  for (size_t i = frames.size(); i-- > 0;) {
+    if (!frames[i].source.known()) continue;
+    const PathRole role = RoleOf(frames[i].source);
+    if (role == PathRole::kUser) return innermost;
+    if (role == PathRole::kLibrary && innermost == nullptr) innermost = &frames[i];
+  }
+  return nullptr;
+}
+
+Snapshot SnapshotOf(const TraceManager& traces, DebugInfo info) {
+  Snapshot snapshot{.frames = ResolveStack(traces, InlinedStack(traces, info)),
+                    .manager_was_full = IsLostToFullManager(traces, info)};
+  if (IsFused(traces, info)) AddOrigins(traces, info, snapshot.node.emplace());
+  return snapshot;
+}
+
 Snapshot TakeSnapshot(const SnapshotOptions& options) {
   const TraceManager* traces = TraceManager::Current();
   if (InnermostFrame() != nullptr) {
-    return SnapshotBuilder(traces, options).Build(JoinForwarded(LiveFrames()));
+    return SnapshotBuilder(options).Build(JoinForwarded(LiveFrames()));
   }
   if (traces == nullptr) return {};
   return {.frames = ResolveStack(*traces, CurrentInlinedStack(), options.max_frames)};

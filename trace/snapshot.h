@@ -13,6 +13,7 @@
 #include <string>
 #include <vector>
 
+#include "absl/types/span.h"
 #include "irtrace/trace/debug_info.h"
 #include "irtrace/trace/equality.h"
 #include "irtrace/trace/source_frame.h"
@@ -60,6 +61,8 @@ struct ListedLine {
   std::optional<size_t> frame{};
   // It is the innermost node.
   bool failed = false;
+  // See LibraryFrame.
+  SourceFrame library_source{};
 
   IRTRACE_EQUALITY(ListedLine);
 };
@@ -77,6 +80,11 @@ struct GraphActivation {
   std::vector<ListedLine> lines{};
   size_t omitted_nodes = 0;
 
+  // From its GraphNames.
+  std::string full_name{};
+  std::string python_function{};
+  SourceFrame decorators{};
+
   IRTRACE_EQUALITY(GraphActivation);
 };
 
@@ -87,6 +95,8 @@ struct NodeSnapshot {
   // If the node was fused: the first of its origins, and the count of all.
   std::vector<SourceFrame> origins{};
   size_t origin_count = 0;
+  // That of its callee.
+  std::string signature{};
 
   IRTRACE_EQUALITY(NodeSnapshot);
 };
@@ -101,6 +111,8 @@ struct Snapshot {
   std::optional<NodeSnapshot> node{};
   // Eval frames that folding left out.
   size_t omitted_frames = 0;
+  // The innermost frame has no place, and its manager is full. The others are only its callers.
+  bool manager_was_full = false;
 
   IRTRACE_EQUALITY(Snapshot);
 };
@@ -115,6 +127,13 @@ struct SnapshotOptions {
 
 // With no eval frames, the call stack is that of CurrentInlinedStack().
 Snapshot TakeSnapshot(const SnapshotOptions& options = {});
+
+// The innermost line of a library's model code, within the user's innermost frame. Null if there is
+// none.
+const StackFrame* LibraryFrameOf(absl::Span<const StackFrame> frames);
+
+// The calls that one node was inlined through, and its origins if it was fused.
+Snapshot SnapshotOf(const TraceManager& traces, DebugInfo info);
 
 // A call stack as numbered frames, outermost first, with recursion folded.
 std::vector<StackFrame> ResolveStack(const TraceManager& traces, const CallStack& stack,

@@ -1,25 +1,61 @@
 #include "irtrace/trace/source_file.h"
 
+#include <sys/stat.h>
+
 #include <algorithm>
+#include <array>
+#include <ctime>
 #include <utility>
 
+#include "absl/hash/hash.h"
+#include "absl/strings/ascii.h"
 #include "irtrace/trace/internal/saved_text.h"
+#include "irtrace/trace/path_role.h"
+#include "irtrace/trace/process.h"
 #include "irtrace/trace/strings.h"
 
 namespace irtrace {
 
+namespace {
+
+// Changes whenever the file does. 0 if there is no such file, or it was changed so lately that a
+// coarse clock might hide a further change.
+uint64_t StampOf(const std::string& path) {
+  struct stat info{};
+  if (stat(path.c_str(), &info) != 0 || std::time(nullptr) - info.st_ctime < 3) return 0;
+  return absl::Hash<std::array<uint64_t, 3>>()(
+      {static_cast<uint64_t>(info.st_ctime), static_cast<uint64_t>(info.st_size), info.st_ino});
+}
+
+void EndLinesWithLf(std::string& text) {
+  if (internal::LineEndOf(text) == '\r') std::ranges::replace(text, '\r', '\n');
+}
+
+}  // namespace
+
+bool LineDiffers(std::string_view in_file, std::string_view recorded) {
+  return absl::StripAsciiWhitespace(AbslView(in_file)) !=
+         absl::StripAsciiWhitespace(AbslView(recorded));
+}
+
 SourceFile::SourceFile(std::string path, std::optional<std::string> text,
                        const SourceLoader* loader)
-    : path_(std::move(path)), given_text_(std::move(text)), loader_(loader) {}
+    : path_(std::move(path)),
+      given_text_(std::move(text)),
+      loader_(loader),
+      library_(RoleOfPath(path_) == PathRole::kMachinery) {}
 
 void SourceFile::Load() const {
   std::call_once(load_once_, [this] {
-    if (!given_text_ && *loader_) loaded_ = (*loader_)(*this);
+    if (!given_text_ && *loader_) {
+      loaded_ = (*loader_)(*this);
+      asked_loader_ = true;
+    }
     if (!given_text_ && !loaded_) return;
     std::string_view text = given_text_ ? *given_text_ : loaded_->text;
     if (internal::LineEndOf(text) == '\r') {
       if (!loaded_) loaded_ = {path_, std::string(text)};
-      std::ranges::replace(loaded_->text, '\r', '\n');
+      EndLinesWithLf(loaded_->text);
       text = loaded_->text;
     }
     text = internal::WithoutByteOrderMark(text);
@@ -29,6 +65,17 @@ void SourceFile::Load() const {
     }
     text_ = text;
   });
+}
+
+bool SourceFile::WasEdited() const {
+  if (!asked_loader_ || !*loader_) return false;
+  const uint64_t stamp = StampOf(display_path());
+  if (stamp != 0 && stamp == unchanged_stamp_) return false;
+  std::optional<LoadedSource> now = (*loader_)(*this);
+  if (now) EndLinesWithLf(now->text);
+  if (now.has_value() != loaded_.has_value() || (now && now->text != loaded_->text)) return true;
+  unchanged_stamp_ = stamp;
+  return false;
 }
 
 const std::string& SourceFile::display_path() const {
@@ -51,20 +98,26 @@ std::optional<std::string_view> SourceFile::Lines(uint32_t first, uint32_t last)
 }
 
 void SourceFile::RecordLine(uint32_t line, std::string_view text) {
-  const std::lock_guard lock(recorded_mutex_);
-  recorded_.try_emplace(line, text);
+  const ShortLock lock(this);
+  recorded_[line] = text;
 }
 
 std::optional<std::string> SourceFile::RecordedLine(uint32_t line) const {
-  const std::lock_guard lock(recorded_mutex_);
+  const ShortLock lock(this);
   const auto found = recorded_.find(line);
   if (found == recorded_.end()) return std::nullopt;
   return found->second;
 }
 
 std::map<uint32_t, std::string> SourceFile::recorded_lines() const {
-  const std::lock_guard lock(recorded_mutex_);
+  const ShortLock lock(this);
   return recorded_;
+}
+
+bool SourceFile::LineHasChanged(uint32_t line) const {
+  const std::optional<std::string_view> now = Lines(line, line);
+  const std::optional<std::string> recorded = RecordedLine(line);
+  return !now || (recorded && LineDiffers(*now, *recorded));
 }
 
 }  // namespace irtrace

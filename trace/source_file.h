@@ -23,11 +23,15 @@ struct LoadedSource {
   std::string text{};
 };
 
-// Finds the text of a file that was added by its path alone. It runs at most once for each file,
-// when a message first needs the text, on that thread.
+// Finds the text of a file that was added by its path alone. It runs when a message first needs the
+// text, on that thread. After that, adding the path again may run it to see if the text is the
+// same.
 using SourceLoader = std::function<std::optional<LoadedSource>(const SourceFile&)>;
 
-// All methods are thread-safe.
+// Whether a line of a file says something else than a tracer recorded, apart from indentation.
+bool LineDiffers(std::string_view in_file, std::string_view recorded);
+
+// One version of a file. All methods are thread-safe.
 class SourceFile {
  public:
   // `loader` outlives the file.
@@ -52,15 +56,21 @@ class SourceFile {
   std::optional<std::string_view> Lines(uint32_t first, uint32_t last) const;
 
   // Keeps what a line said when the program was traced. It is shown if the file cannot be found, or
-  // says something else now.
+  // says something else now. The latest record of a line stands.
   void RecordLine(uint32_t line, std::string_view text);
   std::optional<std::string> RecordedLine(uint32_t line) const;
   std::map<uint32_t, std::string> recorded_lines() const;
+
+  // Whether the file's text lacks the line, or has another one than was recorded for it.
+  bool LineHasChanged(uint32_t line) const;
 
  private:
   friend class TraceManager;
 
   void Load() const;
+
+  // Whether the loader has been asked for the text, and would now give another.
+  bool WasEdited() const;
 
   const std::string path_;
   const std::optional<std::string> given_text_;
@@ -68,11 +78,14 @@ class SourceFile {
   std::atomic<bool> library_ = false;
 
   mutable std::once_flag load_once_;
+  mutable std::atomic<bool> asked_loader_ = false;
+  // What the system said of the file when it last had the loaded text, or 0.
+  mutable std::atomic<uint64_t> unchanged_stamp_ = 0;
   mutable std::optional<LoadedSource> loaded_;
   mutable std::optional<std::string_view> text_;
   mutable std::vector<size_t> line_starts_;
 
-  mutable std::mutex recorded_mutex_;
+  // Under a ShortLock.
   std::map<uint32_t, std::string> recorded_;
 };
 

@@ -11,6 +11,9 @@
 namespace irtrace {
 namespace {
 
+constexpr uint32_t kLinesAround = 3;
+constexpr size_t kMaxBytesAround = 160;
+
 Excerpt Window(std::string_view lines, uint32_t column, TextSource source) {
   if (lines.size() <= Excerpt::kMaxBytes) return {std::string(lines), source};
   const std::string_view line = WithoutSuffix(lines.substr(0, lines.find('\n')), "\r");
@@ -28,10 +31,7 @@ Excerpt ExcerptOf(const SourceFile& file, const Location& at) {
   const std::optional<std::string> recorded = file.RecordedLine(first);
   if (!file.text()) return recorded ? Window(*recorded, 0, TextSource::kRecorded) : Excerpt();
 
-  const std::optional<std::string_view> line = file.Lines(first, first);
-  if (!line || (recorded && Trim(*line) != Trim(*recorded))) {
-    return Window(recorded.value_or(""), 0, TextSource::kChanged);
-  }
+  if (file.LineHasChanged(first)) return Window(recorded.value_or(""), 0, TextSource::kChanged);
   const uint32_t last = first + std::min(at.end().line - first, Excerpt::kMaxLines - 1);
   return Window(*file.Lines(first, last), at.begin().column, TextSource::kFile);
 }
@@ -44,6 +44,40 @@ LineColumn EndWithin(const SourceFile& file, const Location& at) {
   const auto last = static_cast<uint32_t>(at.begin().line + std::ranges::count(*lines, '\n'));
   const auto column = static_cast<uint32_t>(file.Lines(last, last)->size() + 1);
   return {last, at.end().column == 0 && at.begin().column == 0 ? 0 : column};
+}
+
+std::string LinesBetween(const SourceFile& file, uint32_t first, uint32_t end) {
+  std::string text;
+  for (uint32_t number = first; number < end; ++number) {
+    const std::optional<std::string_view> line = file.Lines(number, number);
+    // What follows the last line ending is no line.
+    if (!line || (line->empty() && !file.Lines(number + 1, number + 1))) break;
+    Append(text, Abbreviated(*line, kMaxBytesAround), "\n");
+  }
+  return text;
+}
+
+PathRole RoleOf(std::string_view path, bool library) {
+  if (!library) return PathRole::kUser;
+  // A library's relative path starts where packages are installed.
+  const PathRole role = RoleOfPath(path);
+  return role != PathRole::kUser ? role : RoleOfPath(Cat("site-packages/", path));
+}
+
+// The innermost of the frames that are nearest to being the user's. Never machinery.
+const CallFrame* Nearest(const TraceManager& traces, const CallStack& stack, PathRole& role) {
+  const CallFrame* nearest = nullptr;
+  role = PathRole::kMachinery;
+  for (const CallFrame& frame : stack.frames) {
+    const SourceFile* file = traces.source(frame.location.file());
+    if (file == nullptr) continue;
+    if (const PathRole own = RoleOf(file->path(), file->is_library()); own < role) {
+      role = own;
+      nearest = &frame;
+    }
+    if (role == PathRole::kUser) break;
+  }
+  return nearest;
 }
 
 void AppendModules(const CallFrame& frame, std::vector<ModuleName>& modules) {
@@ -77,17 +111,52 @@ SourceFrame Resolve(const TraceManager& traces, const Location& at) {
 SourceFrame Resolve(const TraceManager& traces, const CallFrame& frame) {
   SourceFrame resolved = Resolve(traces, frame.location);
   resolved.function = frame.function;
+  const SourceFile* transformed = traces.source(frame.transformed.file());
+  resolved.made_by =
+      MadeBy(frame, transformed != nullptr ? std::string_view(transformed->display_path()) : "");
   AppendModules(frame, resolved.modules);
   return resolved;
 }
 
+SourceFrame WithLinesAround(const TraceManager& traces, const Location& at, SourceFrame frame) {
+  Excerpt& excerpt = frame.excerpt;
+  if (excerpt.source != TextSource::kFile) return frame;
+  const SourceFile& file = *traces.source(at.file());
+  const uint32_t first = frame.begin.line;
+  excerpt.above = LinesBetween(file, first - std::min(kLinesAround, first - 1), first);
+  if (const uint32_t last = frame.end.line;
+      last - first == std::ranges::count(excerpt.text, '\n')) {
+    excerpt.below = LinesBetween(file, last + 1, last + 1 + kLinesAround);
+  }
+  return frame;
+}
+
+PathRole RoleOf(const SourceFrame& frame) { return RoleOf(frame.file, frame.library); }
+
+SourceFrame LibraryFrame(const TraceManager& traces, const CallStack& stack) {
+  PathRole role{};
+  const CallFrame* user = Nearest(traces, stack, role);
+  if (role != PathRole::kUser) return {};
+  for (const CallFrame* frame = stack.frames.data(); frame != user; ++frame) {
+    const SourceFile* file = traces.source(frame->location.file());
+    if (file == nullptr || RoleOf(file->path(), file->is_library()) != PathRole::kLibrary) continue;
+    return Resolve(traces, *frame);
+  }
+  return {};
+}
+
 SourceFrame UserFrame(const TraceManager& traces, const CallStack& stack) {
-  const auto rank = [&](const CallFrame& frame) {
-    const SourceFile* file = traces.source(frame.location.file());
-    return file == nullptr ? 2 : (file->is_library() ? 1 : 0);
-  };
   if (stack.frames.empty()) return {};
-  SourceFrame user = Resolve(traces, *std::ranges::min_element(stack.frames, {}, rank));
+  PathRole role{};
+  const CallFrame* nearest = Nearest(traces, stack, role);
+  SourceFrame user = nearest != nullptr ? Resolve(traces, *nearest) : SourceFrame();
+  if (nearest == nullptr && !stack.frames[0].location.known())
+    user.function = stack.frames[0].function;
+  // What was done to a library's line was done to the user's line that calls it.
+  for (const CallFrame* inner = stack.frames.data();
+       nearest != nullptr && inner != nearest && user.made_by.empty(); ++inner) {
+    user.made_by = MadeBy({nearest->location, {}, {}, inner->meanings, nearest->location}, "");
+  }
   user.modules.clear();
   for (size_t i = stack.frames.size(); i-- > 0;) AppendModules(stack.frames[i], user.modules);
   return user;

@@ -6,12 +6,14 @@
 #include <cstddef>
 #include <cstdint>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "absl/types/span.h"
 #include "irtrace/trace/debug_info.h"
 #include "irtrace/trace/equality.h"
 #include "irtrace/trace/location.h"
+#include "irtrace/trace/path_role.h"
 
 namespace irtrace {
 
@@ -53,6 +55,9 @@ struct Excerpt {
   uint32_t skipped_code_points = 0;
   // The last line goes on after the window.
   bool cut = false;
+  // For a frame of a stack: the few lines above and below, each with an LF at its end.
+  std::string above{};
+  std::string below{};
 
   IRTRACE_EQUALITY(Excerpt);
 };
@@ -67,6 +72,8 @@ struct SourceFrame {
   std::vector<ModuleName> modules{};
   bool library = false;
   Excerpt excerpt{};
+  // What made the node, where that is not just its line: "in the backward gradient of this line".
+  std::string made_by{};
 
   bool known() const { return !file.empty(); }
   bool SamePlace(const SourceFrame& other) const {
@@ -78,10 +85,20 @@ struct SourceFrame {
 SourceFrame Resolve(const TraceManager& traces, const Location& at);
 SourceFrame Resolve(const TraceManager& traces, const CallFrame& frame);
 
-// The frame that a reader should be sent to: the innermost in the user's own code, else the
-// innermost with a file. Its `modules` are the whole path to the node.
+// `frame`, which was resolved from `at`, with Excerpt::above and Excerpt::below.
+SourceFrame WithLinesAround(const TraceManager& traces, const Location& at, SourceFrame frame);
+
+// Whose code a frame is. A file is the user's unless it was marked as a library.
+PathRole RoleOf(const SourceFrame& frame);
+
+// The frame that a reader should be sent to: the innermost in the user's own code, else in a
+// library's, else in a framework's. Its `modules` are the whole path to the node.
 SourceFrame UserFrame(const TraceManager& traces, const CallStack& stack);
 SourceFrame UserFrame(const TraceManager& traces, DebugInfo info);
+
+// The innermost line of a library's model code that the user's line leads to. Unknown if there is
+// none.
+SourceFrame LibraryFrame(const TraceManager& traces, const CallStack& stack);
 
 }  // namespace irtrace
 

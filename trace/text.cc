@@ -4,6 +4,7 @@
 #include <cstdint>
 
 #include "absl/strings/ascii.h"
+#include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
 #include "irtrace/trace/strings.h"
 #include "utf8proc.h"
@@ -98,6 +99,24 @@ std::string Printable(std::string_view bytes) {
     printable += spelling.empty() ? text : spelling;
   });
   return printable;
+}
+
+std::string WithoutRunnerCommands(std::string_view lines) {
+  std::string text = absl::StrReplaceAll(
+      AbslView(lines),
+      {{"##[", R"(#\x23[)"}, {"##vso[", R"(#\x23vso[)"}, {"##teamcity[", R"(#\x23teamcity[)"}});
+  for (size_t at = 0; (at = text.find("::", at)) != std::string::npos; at = text.find('\n', at)) {
+    const size_t start = text.rfind('\n', at) + 1;
+    // GitHub's runner trims all that Unicode counts as white space.
+    bool leads = true;
+    ForEachCharacter(std::string_view(text).substr(start, at - start), [&](int32_t code, auto) {
+      const utf8proc_category_t category = utf8proc_category(code);
+      leads &=
+          code == '\t' || (category >= UTF8PROC_CATEGORY_ZS && category <= UTF8PROC_CATEGORY_ZP);
+    });
+    if (leads) text.replace(at, 1, R"(\x3a)");
+  }
+  return text;
 }
 
 size_t DisplayWidth(std::string_view bytes) {

@@ -20,6 +20,11 @@ size_t CountCodePoints(std::string_view bytes);
 // direction are spelled out (\x1b, \u202e), and a tab is a space.
 std::string Printable(std::string_view bytes);
 
+// CI runners obey commands in what a job prints: a line that starts with "::", after any spaces,
+// and
+// "##[", "##vso[" or "##teamcity[" anywhere. This spells one character of each as an escape.
+std::string WithoutRunnerCommands(std::string_view lines);
+
 // The terminal cells that Printable(bytes) takes.
 size_t DisplayWidth(std::string_view bytes);
 

@@ -1,42 +1,16 @@
 #include "irtrace/trace/thread_context.h"
 
-#include <algorithm>
-#include <atomic>
 #include <deque>
 #include <utility>
+#include <vector>
 
+#include "irtrace/trace/attachment.h"
 #include "irtrace/trace/eval_stack.h"
 #include "irtrace/trace/internal/host_calls.h"
+#include "irtrace/trace/trace_guard.h"
 #include "irtrace/trace/trace_manager.h"
 
 namespace irtrace {
-namespace internal {
-
-struct Task {
-  Task(std::shared_ptr<const Task> outer, uint64_t borrowed_at, uint64_t task_index)
-      : parent(std::move(outer)), tick(borrowed_at), index(task_index) {}
-
-  // Tasks that each start the next form a chain of any length, which must not unwind by recursion.
-  ~Task() {
-    while (parent.use_count() == 1) parent = std::shared_ptr(parent->parent);
-  }
-
-  std::shared_ptr<const Task> parent;
-  uint64_t tick;
-  uint64_t index;
-};
-
-}  // namespace internal
-
-namespace {
-
-// Only ticks of one task are ever compared, and those are in program order.
-uint64_t Tick() {
-  static constinit std::atomic<uint64_t> clock = 0;
-  return clock.fetch_add(1, std::memory_order_relaxed);
-}
-
-}  // namespace
 
 // Frames whose `activation` is their description. They keep the subject only for its identity.
 class ThreadContext::CapturedFrames final : public EvalHost {
@@ -46,6 +20,7 @@ class ThreadContext::CapturedFrames final : public EvalHost {
     for (; innermost != nullptr; innermost = innermost->outer()) originals.push_back(innermost);
     for (size_t i = originals.size(); i-- > 0;) {
       descriptions_.push_back(internal::DescribeSafely(*originals[i]));
+      chain_.manager_id = originals[i]->manager_id();
       frames_.emplace_back(chain_, *originals[i], this, &descriptions_.back());
     }
   }
@@ -79,48 +54,63 @@ class ThreadContext::CapturedFrames final : public EvalHost {
 ThreadContext ThreadContext::Borrow() {
   const internal::ThreadState& state = internal::State();
   ThreadContext context;
-  context.state_.guards = state.guards;
-  context.state_.last_entered = state.last_entered;
-  context.state_.in_source_phase = state.in_source_phase;
-  context.state_.top_frame = state.top_frame;
-  context.state_.manager = state.manager;
-  context.state_.shared_slot = state.shared_slot;
-  context.state_.task = state.task;
-  context.tick_ = Tick();
+  context.guards_ = state.guards;
+  context.last_entered_ = state.last_entered;
+  context.manager_id_ = state.manager_id;
+  context.in_source_phase_ = SourcePhase::Open();
+  context.frames_ = state.top_frame;
+  context.attached_ = Attachment::Inherited();
+  context.branch_ = internal::Branch();
   return context;
 }
 
 ThreadContext ThreadContext::Capture() {
   ThreadContext context = Borrow();
-  context.captured_ = std::make_shared<CapturedFrames>(context.state_.top_frame);
-  context.state_.top_frame = context.captured_->innermost();
+  context.captured_ = std::make_shared<CapturedFrames>(context.frames_);
+  context.frames_ = context.captured_->innermost();
   return context;
 }
 
-AdoptContext::AdoptContext(const ThreadContext& context, uint64_t task_index)
-    : state_(context.state_), captured_(context.captured_) {
-  state_.task = std::make_shared<internal::Task>(state_.task, context.tick_, task_index);
-  if (state_.manager != nullptr) state_.writer = state_.manager->records().AcquireWriter();
-  outer_ = SwapFiberState(&state_);
-}
-
-AdoptContext::~AdoptContext() {
-  SwapFiberState(outer_);
-  if (state_.manager != nullptr) state_.manager->records().ReleaseWriter(state_.writer);
-}
-
-OrderKey NextOrderKey() {
-  OrderKey key = {Tick()};
-  for (const internal::Task* task = internal::State().task.get(); task != nullptr;
-       task = task->parent.get()) {
-    key.push_back(task->index);
-    key.push_back(task->tick);
+void ThreadContext::StartTask(uint64_t task_index, internal::ThreadState& state) const {
+  if (const internal::PinnedManager traces(manager_id_); traces.get() != nullptr) {
+    state.Use(traces.get()->records().AcquireWriter());
+    state.guards = guards_;
+    state.last_entered = last_entered_;
   }
-  std::ranges::reverse(key);
-  return key;
+  state.inherited_source_phase = in_source_phase_;
+  state.inherited_frames = state.top_frame = frames_;
+  state.inherited_value = attached_;
+  internal::StartTask(branch_, task_index, state);
 }
 
-bool InTask() { return internal::State().task != nullptr; }
+AdoptContext::AdoptContext(const ThreadContext& context, uint64_t task_index)
+    : captured_(context.captured_) {
+  context.StartTask(task_index, state_);
+  state_.Enter();
+}
+
+struct CoroutineContext::Kept {
+  std::shared_ptr<const void> captured;
+  internal::ThreadState state;
+};
+
+CoroutineContext::CoroutineContext(const ThreadContext& context, uint64_t task_index)
+    : kept_(std::make_shared<Kept>()) {
+  kept_->captured = context.captured_;
+  kept_->state.is_coroutine = true;
+  context.StartTask(task_index, kept_->state);
+}
+
+ResumeContext::ResumeContext(CoroutineContext& coroutine) {
+  // A coroutine that is running already stays where it is.
+  if (coroutine.kept_->state.below != nullptr) return;
+  kept_ = coroutine.kept_;
+  kept_->state.Enter();
+}
+
+ResumeContext::~ResumeContext() {
+  if (kept_ != nullptr) kept_->state.Leave();
+}
 
 FiberState* SwapFiberState(FiberState* state) { return std::exchange(internal::g_state, state); }
 

@@ -7,20 +7,21 @@
 //     Analyze(graphs[i]);  // a failure here shows the parent's frames too
 //   });
 //
-// Results are ordered by the task index, so they do not depend on which thread ran what.
+// Results are ordered by the task index, so they do not depend on which thread ran what. Since any
+// task may still come while the ThreadContext lives, let it end when its workers are done.
 
 #ifndef IRTRACE_TRACE_THREAD_CONTEXT_H_
 #define IRTRACE_TRACE_THREAD_CONTEXT_H_
 
 #include <cstdint>
 #include <memory>
-#include <vector>
 
 #include "irtrace/trace/internal/thread_state.h"
+#include "irtrace/trace/program_order.h"
 
 namespace irtrace {
 
-// Cheap to copy, and safe to adopt on many threads at once. The manager outlives every adoption.
+// Cheap to copy, and safe to adopt on many threads at once.
 class ThreadContext {
  public:
   // O(1). The frames that are open now stay open until the workers are done, and their EvalHost may
@@ -32,40 +33,67 @@ class ThreadContext {
 
  private:
   friend class AdoptContext;
+  friend class CoroutineContext;
   class CapturedFrames;
 
   ThreadContext() = default;
 
-  internal::ThreadState state_;
-  uint64_t tick_ = 0;
+  void StartTask(uint64_t task_index, internal::ThreadState& state) const;
+
+  internal::GuardState guards_;
+  internal::Record last_entered_;
+  uint32_t manager_id_ = 0;
+  bool in_source_phase_ = false;
+  EvalFrame* frames_ = nullptr;
   std::shared_ptr<const CapturedFrames> captured_;
+  std::shared_ptr<void> attached_;
+  std::shared_ptr<internal::OpenBranch> branch_;
 };
 
 // Puts a context in place of this thread's own, which is untouched when the guard ends.
 class AdoptContext {
  public:
   [[nodiscard]] AdoptContext(const ThreadContext& context, uint64_t task_index);
-  ~AdoptContext();
   AdoptContext(const AdoptContext&) = delete;
   AdoptContext& operator=(const AdoptContext&) = delete;
 
  private:
-  internal::ThreadState state_;
   std::shared_ptr<const void> captured_;
-  internal::ThreadState* outer_;
+  internal::ThreadState state_;
 };
 
-// Sorts events into program order: an event in a task sorts where the context was borrowed, and
-// then by task index. The numbers themselves differ from run to run.
-using OrderKey = std::vector<uint64_t>;
-OrderKey NextOrderKey();
+// The guards, stacks and scopes of one coroutine, which stay with it while it is suspended. It is a
+// task like any other, and may move between threads.
+//
+//   CoroutineContext stacks(ThreadContext::Capture(), task_index);  // beside the coroutine's
+//   handle
+//   ...
+//   const ResumeContext within(stacks);
+//   handle.resume();
+class CoroutineContext {
+ public:
+  CoroutineContext(const ThreadContext& context, uint64_t task_index);
+  CoroutineContext(const CoroutineContext&) = delete;
+  CoroutineContext& operator=(const CoroutineContext&) = delete;
 
-// Whether this thread is working under an adopted context.
-bool InTask();
+ private:
+  friend class ResumeContext;
+  struct Kept;
 
-// Two places for the layer above to hang its state. Workers inherit the first and not the second.
-inline std::shared_ptr<void>& InheritedSlot() { return internal::State().shared_slot; }
-inline void*& LocalSlot() { return internal::State().local_slot; }
+  std::shared_ptr<Kept> kept_;
+};
+
+// Makes a coroutine's context this thread's. The coroutine may destroy its context meanwhile.
+class ResumeContext {
+ public:
+  [[nodiscard]] explicit ResumeContext(CoroutineContext& coroutine);
+  ~ResumeContext();
+  ResumeContext(const ResumeContext&) = delete;
+  ResumeContext& operator=(const ResumeContext&) = delete;
+
+ private:
+  std::shared_ptr<CoroutineContext::Kept> kept_;
+};
 
 // For a fiber scheduler: keep one FiberState for each fiber, and swap at every switch.
 using FiberState = internal::ThreadState;

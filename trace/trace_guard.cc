@@ -35,29 +35,56 @@ void SetScope(ThreadState& state, uint32_t scope) {
 template <typename MakeRecord>
 DebugInfo Amend(DebugInfo base, MakeRecord make_record) {
   Writer& writer = *internal::State().writer;
-  if (!writer.has_store()) return base;
+  if (!writer.HasRoom()) return base;
   const Record old = writer.Node(base);
   Record record = make_record(writer);
   record.head |= old.is_node() ? base.bits() : 0;
   record.value |= old.flags();
-  const uint32_t handle = writer.Append(record);
-  return handle == 0 ? base : DebugInfo::FromBits(handle);
+  return DebugInfo::FromBits(writer.Append(record));
 }
 
 }  // namespace
 
 TraceGuard::TraceGuard(TraceManager& manager) : TraceGuard() {
-  if (state_.manager == &manager) return;
-  outer_manager_ = std::exchange(state_.manager, &manager);
-  outer_writer_ = std::exchange(state_.writer, manager.records().AcquireWriter());
-  state_.guards = {};
-  state_.last_entered = {};
+  ThreadState& state = *state_;
+  outer_writer_ = state.writer;
+  if (state.writer->manager() == &manager) return;
+  state.Use(manager.records().AcquireWriter());
+  state.guards = {};
 }
 
-void TraceGuard::Deactivate(ThreadState& state, TraceManager* manager, Writer* writer) {
-  state.manager->records().ReleaseWriter(std::exchange(state.writer, writer));
-  state.manager = manager;
-  state.last_entered = {};
+void TraceGuard::End() {
+  ThreadState& state = *state_;
+  if (&state == &internal::EndedState()) return;
+  // The guard just within this one, the nearest guard of a manager, and the writers of this guard
+  // and of that one.
+  TraceGuard* heir = nullptr;
+  TraceGuard* inner_manager = nullptr;
+  Writer* own_writer = state.writer;
+  Writer* inner_writer = nullptr;
+  for (TraceGuard* guard = state.top_guard; guard != this; guard = guard->outer_) {
+    heir = guard;
+    if (guard->outer_writer_ == nullptr) continue;
+    inner_manager = guard;
+    inner_writer = std::exchange(own_writer, guard->outer_writer_);
+  }
+
+  if (outer_writer_ != nullptr && outer_writer_ != own_writer) {
+    // What the guards in between have set means nothing in another manager.
+    heir = inner_manager;
+    for (TraceGuard* guard = heir != nullptr ? heir->outer_ : state.top_guard; guard != this;
+         guard = guard->outer_) {
+      guard->state_ = &internal::EndedState();
+    }
+    if (heir != nullptr) {
+      heir->outer_writer_ = outer_writer_;
+    } else {
+      state.Use(outer_writer_);
+    }
+    if (own_writer != inner_writer) own_writer->Release();
+  }
+  (heir != nullptr ? heir->saved_ : state.guards) = saved_;
+  (heir != nullptr ? heir->outer_ : state.top_guard) = outer_;
 }
 
 void TraceGuard::StampBase(ThreadState& state) {
@@ -67,14 +94,14 @@ void TraceGuard::StampBase(ThreadState& state) {
 }
 
 void TraceGuard::EnterFunction(ThreadState& state, std::string_view function) {
-  if (!state.writer->has_store() || function.empty()) return;
+  if (function.empty() || !state.writer->HasRoom()) return;
   const std::string_view name = state.writer->Intern(function);
   SetScope(state, state.writer->Append({Head(Tag::kFunction, state.guards.scope),
                                         static_cast<uint32_t>(name.size()), Wide(name.data())}));
 }
 
 void TraceGuard::EnterModule(ThreadState& state, const ModuleScope& module) {
-  if (!state.writer->has_store() || module.empty()) return;
+  if (module.empty() || !state.writer->HasRoom()) return;
   SetScope(state, state.writer->Append({Head(Tag::kModule, state.guards.scope), 0,
                                         Wide(state.writer->Intern(module))}));
 }
@@ -107,18 +134,29 @@ DebugInfo Rename(DebugInfo info, std::string_view name) {
 
 DebugInfo Relocate(DebugInfo info, const Location& at) {
   if (!at.known()) return info;
+  // The old place would be a wrong one.
+  if (Writer& writer = *internal::State().writer;
+      !writer.HasRoom() && writer.manager() != nullptr) {
+    return {};
+  }
   return Amend(info,
                [&](Writer& writer) { return writer.Located(Head(Tag::kRelocated, 0), 0, at); });
 }
 
 SourcePhase::SourcePhase()
-    : state_(internal::State()),
-      was_in_phase_(std::exchange(state_.in_source_phase, true)),
-      outer_last_entered_(std::exchange(state_.last_entered, {})) {}
+    : open_(Attachment::kSourcePhase, nullptr),
+      manager_id_(open_.state_->manager_id),
+      outer_last_entered_(std::exchange(open_.state_->last_entered, {})) {}
 
 SourcePhase::~SourcePhase() {
-  state_.in_source_phase = was_in_phase_;
-  state_.last_entered = outer_last_entered_;
+  ThreadState& state = *open_.state_;
+  if (state.attachments[Attachment::kSourcePhase] != &open_) return;
+  state.last_entered = state.manager_id == manager_id_ ? outer_last_entered_ : Record();
+}
+
+bool SourcePhase::Open() {
+  const ThreadState& state = internal::State();
+  return state.inherited_source_phase || state.attachments[Attachment::kSourcePhase] != nullptr;
 }
 
 }  // namespace irtrace

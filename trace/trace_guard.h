@@ -4,16 +4,20 @@
 //   node->debug_info = Stamp();
 //
 // Guards nest, and an inner one inherits what it does not set. A guard belongs to the thread that
-// made it. Apart from making a manager current, entering one takes no lock. With no manager, or a
-// full one, every stamp is unknown.
+// made it, and guards may end in any order. Apart from making a manager current, entering one takes
+// no lock. With no manager, or a full one, every stamp is unknown.
 
 #ifndef IRTRACE_TRACE_TRACE_GUARD_H_
 #define IRTRACE_TRACE_TRACE_GUARD_H_
 
+#include <initializer_list>
 #include <string_view>
+#include <type_traits>
+#include <vector>
 
 #include "absl/base/optimization.h"
 #include "absl/types/span.h"
+#include "irtrace/trace/attachment.h"
 #include "irtrace/trace/debug_info.h"
 #include "irtrace/trace/internal/relations.h"
 #include "irtrace/trace/internal/thread_state.h"
@@ -35,9 +39,26 @@ struct CallSite {
   ModuleScope module{};
 };
 
-// Nodes that are being merged into one.
+// Nodes that are being merged into one: Fusion{nodes} or Fusion{{a, b}}.
 struct Fusion {
-  absl::Span<const DebugInfo> parents{};
+  // Refers to a container, and copies a list in braces.
+  class Parents {
+   public:
+    Parents() = default;
+    Parents(std::initializer_list<DebugInfo> list) : owned_(list) {}
+    Parents(const DebugInfo* first, size_t count) : viewed_(first, count) {}
+    template <typename Container, typename = std::enable_if_t<std::is_convertible_v<
+                                      const Container&, absl::Span<const DebugInfo>>>>
+    Parents(const Container& all) : viewed_(all) {}  // NOLINT(google-explicit-constructor)
+
+    absl::Span<const DebugInfo> span() const { return owned_.empty() ? viewed_ : owned_; }
+
+   private:
+    absl::Span<const DebugInfo> viewed_;
+    std::vector<DebugInfo> owned_;
+  };
+
+  Parents parents{};
 };
 
 class TraceGuard {
@@ -50,36 +71,39 @@ class TraceGuard {
 
   // Sets the enclosing function and the source location.
   [[nodiscard]] TraceGuard(std::string_view function, const Location& at) : TraceGuard() {
-    EnterFunction(state_, function);
+    EnterFunction(*state_, function);
     Locate(at);
   }
 
   // New nodes derive from `parent`, and so have its location, function and module. With an unknown
   // parent they derive from what the enclosing guards would stamp.
   [[nodiscard]] explicit TraceGuard(const TraceKind& kind, DebugInfo parent = {}) : TraceGuard() {
-    Transform(internal::DerivedRecord(state_, kind, parent));
+    Transform(internal::DerivedRecord(*state_, kind, parent));
   }
   TraceGuard(const TraceKind&& kind, DebugInfo parent = {}) = delete;
 
   // New nodes were called from `call.caller`.
   [[nodiscard]] explicit TraceGuard(const CallSite& call) : TraceGuard() {
-    EnterCall(state_, call);
+    EnterCall(*state_, call);
   }
 
   // New nodes stand for all of `fusion.parents`, and take the location of the first that has one.
   [[nodiscard]] explicit TraceGuard(const Fusion& fusion) : TraceGuard() {
-    Transform(internal::FusedRecord(state_, fusion.parents));
+    Transform(internal::FusedRecord(*state_, fusion.parents.span()));
   }
 
   // New nodes lie in `module`, within the modules that are open.
   [[nodiscard]] explicit TraceGuard(const ModuleScope& module) : TraceGuard() {
-    EnterModule(state_, module);
+    EnterModule(*state_, module);
   }
 
   ~TraceGuard() {
-    state_.guards = saved_;
-    if (ABSL_PREDICT_FALSE(outer_writer_ != nullptr)) {
-      Deactivate(state_, outer_manager_, outer_writer_);
+    internal::ThreadState& state = *state_;
+    if (ABSL_PREDICT_TRUE(state.top_guard == this && outer_writer_ == nullptr)) {
+      state.guards = saved_;
+      state.top_guard = outer_;
+    } else {
+      End();
     }
   }
 
@@ -87,40 +111,46 @@ class TraceGuard {
   TraceGuard& operator=(const TraceGuard&) = delete;
 
  private:
-  TraceGuard() : state_(internal::State()), saved_(state_.guards) {}
+  friend struct internal::ThreadState;
+
+  TraceGuard() : state_(&internal::State()), saved_(state_->guards), outer_(state_->top_guard) {
+    IRTRACE_LEND_ADDRESS(state_->top_guard = this);
+  }
+
+  // For a guard of a manager, and for one that is not the innermost.
+  void End();
 
   void Locate(const Location& at) {
     if (!at.known()) return;
-    internal::GuardState& guards = state_.guards;
+    internal::GuardState& guards = state_->guards;
     if (ABSL_PREDICT_FALSE(guards.located_head == 0)) {
-      StampBase(state_);
+      StampBase(*state_);
     }
     const internal::Record next =
-        state_.writer->Located(guards.located_head, guards.located_flags, at);
+        state_->writer->Located(guards.located_head, guards.located_flags, at);
     guards.next = next;
-    state_.last_entered = next;
+    state_->last_entered = next;
   }
 
   void Transform(const internal::Record& next) {
-    internal::GuardState& guards = state_.guards;
+    internal::GuardState& guards = state_->guards;
     guards.next = next;
     guards.scope = next.link();
     guards.located_head = 0;
-    state_.last_entered = next;
+    state_->last_entered = next;
   }
 
-  // These take the state and not `this`, so that a guard can live in registers.
   static void StampBase(internal::ThreadState& state);
   static void EnterFunction(internal::ThreadState& state, std::string_view function);
   static void EnterModule(internal::ThreadState& state, const ModuleScope& module);
   static void EnterCall(internal::ThreadState& state, const CallSite& call);
-  static void Deactivate(internal::ThreadState& state, TraceManager* manager,
-                         internal::Writer* writer);
 
-  internal::ThreadState& state_;
-  const internal::GuardState saved_;
-  internal::Writer* outer_writer_ = nullptr;
-  TraceManager* outer_manager_ = nullptr;
+  // A guard that ends early hands what it saved to the one within it.
+  mutable internal::ThreadState* state_;
+  mutable internal::GuardState saved_;
+  mutable TraceGuard* outer_;
+  // Set in the guard of a manager.
+  mutable internal::Writer* outer_writer_ = nullptr;
 };
 
 // Provenance for one new node, from the open guards. Each stamp has its own identity.
@@ -178,9 +208,12 @@ class SourcePhase {
   SourcePhase(const SourcePhase&) = delete;
   SourcePhase& operator=(const SourcePhase&) = delete;
 
+  // Whether this thread is within one.
+  static bool Open();
+
  private:
-  internal::ThreadState& state_;
-  const bool was_in_phase_;
+  const Attachment open_;
+  const uint32_t manager_id_;
   const internal::Record outer_last_entered_;
 };
 

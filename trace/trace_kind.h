@@ -13,6 +13,15 @@
 namespace irtrace {
 
 struct TraceKind {
+  // For a host that makes graphs of the parts of a function.
+  enum class Block : unsigned char {
+    kNone,
+    // A branch, or a part of a loop.
+    kWithin,
+    // The code after a branch or loop. Going on to it is a jump, and no call.
+    kAfter,
+  };
+
   std::string_view name{};
   // Stands for the kind in short labels. A kind without one is left out of all labels.
   std::string_view symbol{};
@@ -22,6 +31,10 @@ struct TraceKind {
   bool gradient = false;
   // The node needs no source location: the audit does not count it as a loss.
   bool is_origin = false;
+  // For a kind whose nodes do something else than their line says. Messages put it between "in" and
+  // "this line", as in "the backward gradient of". A gradient without one is "the gradient of".
+  std::string_view meaning{};
+  Block block = Block::kNone;
 
   friend constexpr bool operator==(const TraceKind& a, const TraceKind& b) {
     return a.name == b.name;
@@ -30,27 +43,41 @@ struct TraceKind {
 };
 
 namespace internal {
-constexpr TraceKind With(bool TraceKind::* flag, TraceKind kind) {
+
+constexpr TraceKind With(bool TraceKind::* flag, TraceKind kind, std::string_view meaning = {}) {
   kind.*flag = true;
+  kind.meaning = meaning;
   return kind;
 }
+
+constexpr TraceKind With(TraceKind::Block block, TraceKind kind) {
+  kind.block = block;
+  return kind;
+}
+
 }  // namespace internal
 
 inline constexpr TraceKind kCopy = internal::With(&TraceKind::keeps_identity, {"copy"});
 inline constexpr TraceKind kResolve{"resolve", "⇒"};
 inline constexpr TraceKind kPhi{"phi", "φ"};
-inline constexpr TraceKind kIfTrue{"if_true", "⊤"};
-inline constexpr TraceKind kIfFalse{"if_false", "⊥"};
-inline constexpr TraceKind kIfAfter{"if_after", "⋎"};
-inline constexpr TraceKind kLoopHeader{"loop_header", "⟳"};
-inline constexpr TraceKind kLoopBody{"loop_body", "∘"};
-inline constexpr TraceKind kLoopAfter{"loop_after", "⇥"};
+inline constexpr TraceKind kIfTrue = internal::With(TraceKind::Block::kWithin, {"if_true", "⊤"});
+inline constexpr TraceKind kIfFalse = internal::With(TraceKind::Block::kWithin, {"if_false", "⊥"});
+inline constexpr TraceKind kIfAfter = internal::With(TraceKind::Block::kAfter, {"if_after", "⋎"});
+inline constexpr TraceKind kLoopHeader =
+    internal::With(TraceKind::Block::kWithin, {"loop_header", "⟳"});
+inline constexpr TraceKind kLoopBody =
+    internal::With(TraceKind::Block::kWithin, {"loop_body", "∘"});
+inline constexpr TraceKind kLoopAfter =
+    internal::With(TraceKind::Block::kAfter, {"loop_after", "⇥"});
 inline constexpr TraceKind kSpecialize{"specialize", "σ"};
 inline constexpr TraceKind kInline{"inline", "ι"};
 inline constexpr TraceKind kOptimize{"optimize", "ω"};
-inline constexpr TraceKind kForwardGradient = internal::With(&TraceKind::gradient, {"fprop", "∂"});
-inline constexpr TraceKind kBackwardGradient = internal::With(&TraceKind::gradient, {"bprop", "∇"});
-inline constexpr TraceKind kGenerated = internal::With(&TraceKind::is_origin, {"generated", "γ"});
+inline constexpr TraceKind kForwardGradient =
+    internal::With(&TraceKind::gradient, {"fprop", "∂"}, "the forward pass for the gradient of");
+inline constexpr TraceKind kBackwardGradient =
+    internal::With(&TraceKind::gradient, {"bprop", "∇"}, "the backward gradient of");
+inline constexpr TraceKind kGenerated =
+    internal::With(&TraceKind::is_origin, {"generated", "γ"}, "code generated for");
 
 }  // namespace irtrace
 

@@ -3,11 +3,11 @@
 #include <array>
 #include <atomic>
 #include <deque>
-#include <mutex>
 #include <utility>
 
 #include "absl/container/flat_hash_map.h"
 #include "irtrace/trace/internal/thread_state.h"
+#include "irtrace/trace/process.h"
 
 namespace irtrace {
 namespace {
@@ -18,6 +18,7 @@ using SourcePage = std::array<std::atomic<SourceFile*>, kSourcesPerPage>;
 struct OwnedKind {
   std::string name;
   std::string symbol;
+  std::string meaning;
   TraceKind kind;
 };
 
@@ -27,8 +28,9 @@ struct TraceManager::Tables {
   // Read without the lock, also from signal handlers.
   std::array<std::atomic<SourcePage*>, internal::kMaxSources / kSourcesPerPage> pages{};
 
-  std::mutex mutex;
   SourceLoader loader;
+
+  // Under a ShortLock.
   std::deque<SourcePage> page_storage;
   std::deque<SourceFile> files;
   absl::flat_hash_map<std::string_view, SourceId> latest_by_path;
@@ -36,11 +38,11 @@ struct TraceManager::Tables {
 };
 
 TraceManager::TraceManager(size_t max_records)
-    : records_(max_records), tables_(std::make_unique<Tables>()) {}
+    : records_(*this, max_records), tables_(std::make_unique<Tables>()) {}
 
-TraceManager::~TraceManager() = default;
+TraceManager::~TraceManager() { records_.Unregister(); }
 
-TraceManager* TraceManager::Current() { return internal::State().manager; }
+TraceManager* TraceManager::Current() { return internal::State().writer->manager(); }
 
 SourceId TraceManager::AddSource(std::string_view path, std::string text) {
   return Add(path, std::move(text));
@@ -50,16 +52,30 @@ SourceId TraceManager::AddSource(std::string_view path) { return Add(path, std::
 
 SourceId TraceManager::Add(std::string_view path, std::optional<std::string> text) {
   Tables& tables = *tables_;
-  const std::lock_guard lock(tables.mutex);
-  const auto known = tables.latest_by_path.find(path);
-  if (known != tables.latest_by_path.end() &&
-      (!text || source(known->second)->given_text_ == text)) {
-    return known->second;
+  const auto latest = [&] {
+    const auto known = tables.latest_by_path.find(path);
+    return known != tables.latest_by_path.end() ? known->second : SourceId::kUnknown;
+  };
+  const SourceId known = [&] {
+    const ShortLock lock(&tables);
+    return latest();
+  }();
+  const SourceFile* earlier = source(known);
+  if (earlier != nullptr && (text ? earlier->given_text_ == text : !earlier->WasEdited())) {
+    return known;
   }
-  const size_t index = tables.files.size() + 1;
-  if (index >= internal::kMaxSources) return SourceId::kUnknown;
 
+  const ShortLock lock(&tables);
+  // Another thread may have added the same.
+  if (const SourceId now = latest(); now != known && (!text || source(now)->given_text_ == text)) {
+    return now;
+  }
+  if (tables.files.size() + 1 >= internal::kMaxSources) return SourceId::kUnknown;
+  const size_t index =
+      (records_.Origin(internal::kMaxSources) + tables.files.size()) % (internal::kMaxSources - 1) +
+      1;
   SourceFile& file = tables.files.emplace_back(std::string(path), std::move(text), &tables.loader);
+  if (earlier != nullptr && earlier->is_library()) file.MarkAsLibrary();
   std::atomic<SourcePage*>& page = tables.pages[index / kSourcesPerPage];
   if (page.load() == nullptr) page.store(&tables.page_storage.emplace_back());
   (*page.load())[index % kSourcesPerPage].store(&file);
@@ -76,13 +92,14 @@ SourceFile* TraceManager::source(SourceId id) const {
 }
 
 const TraceKind& TraceManager::DeclareKind(const TraceKind& kind) {
-  const std::lock_guard lock(tables_->mutex);
+  const ShortLock lock(tables_.get());
   const auto known = tables_->kinds.find(kind.name);
   if (known != tables_->kinds.end()) return known->second->kind;
   auto owned = std::make_unique<OwnedKind>(
-      OwnedKind{std::string(kind.name), std::string(kind.symbol), kind});
+      OwnedKind{std::string(kind.name), std::string(kind.symbol), std::string(kind.meaning), kind});
   owned->kind.name = owned->name;
   owned->kind.symbol = owned->symbol;
+  owned->kind.meaning = owned->meaning;
   const TraceKind& kept = owned->kind;
   tables_->kinds.emplace(kept.name, std::move(owned));
   return kept;

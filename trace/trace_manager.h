@@ -5,7 +5,7 @@
 //   SourceId file = traces.AddSource("model.py", text);
 //
 // Any number of threads may stamp into and query one manager at once. Everything is freed together
-// when it is destroyed, which must be after every guard that made it current.
+// when it is destroyed, and a guard that outlives it then stands for no manager.
 
 #ifndef IRTRACE_TRACE_TRACE_MANAGER_H_
 #define IRTRACE_TRACE_TRACE_MANAGER_H_
@@ -39,7 +39,8 @@ class TraceManager {
   // Adds a file with its text. The same path and text give the same id again.
   SourceId AddSource(std::string_view path, std::string text);
 
-  // Adds a file whose text is left to the loader, unless that path is already known.
+  // Adds a file whose text is left to the loader. A path that is known gives its latest id, unless
+  // the file has been loaded and edited since.
   SourceId AddSource(std::string_view path);
 
   // Call this before any text is needed. Without a loader, no file is ever read.
@@ -50,6 +51,9 @@ class TraceManager {
 
   // Keeps a copy of a kind that is known only at run time. One name gives one kind.
   const TraceKind& DeclareKind(const TraceKind& kind);
+
+  // Whether a stamp has been unknown for want of room. A full manager allocates no more for stamps.
+  bool full() const { return records_.full(); }
 
   // The memory that records and names hold, without source text.
   size_t bytes_reserved() const { return records_.bytes_reserved(); }

@@ -12,17 +12,17 @@
 #ifndef IRTRACE_TRACE_WITH_FRAME_H_
 #define IRTRACE_TRACE_WITH_FRAME_H_
 
+#include <string_view>
 #include <utility>
 
 #include "irtrace/trace/eval_stack.h"
+#include "irtrace/trace/render_stack.h"
 
 namespace irtrace {
 
-struct Snapshot;
-
 // Within a catch block: the stack as it was when the exception being handled was thrown, or the one
-// nested in it. Null if neither passed a WithFrame on this thread. The stack, and a reference to
-// the exception, are kept until another exception passes one.
+// nested in it, on whichever thread. Null if neither passed a WithFrame. The stack is kept until
+// this thread is given another.
 const Snapshot* StackAtThrow();
 
 namespace internal {
@@ -42,6 +42,19 @@ decltype(auto) WithFrame(const EvalFrame& /*frame*/, Function&& function) {
   return std::forward<Function>(function)();
 #endif
 }
+
+#if __cpp_exceptions
+// Throws Exception(WithStacks(message), arguments...), and records the stack for StackAtThrow.
+template <typename Exception, typename... Arguments>
+[[noreturn]] void ThrowWithStacks(std::string_view message, Arguments&&... arguments) {
+  try {
+    throw Exception(WithStacks(message), std::forward<Arguments>(arguments)...);
+  } catch (...) {
+    internal::RecordStackAtThrow();
+    throw;
+  }
+}
+#endif
 
 }  // namespace irtrace
 

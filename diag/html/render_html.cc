@@ -10,6 +10,7 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_join.h"
+#include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
 #include "irtrace/diag/html/assets.h"
@@ -17,6 +18,7 @@
 #include "irtrace/diag/html/page_template.h"
 #include "irtrace/diag/render_listing.h"
 #include "irtrace/diag/render_text.h"
+#include "irtrace/diag/repeats.h"
 #include "irtrace/trace/render_location.h"
 #include "irtrace/trace/render_stack.h"
 #include "irtrace/trace/strings.h"
@@ -54,13 +56,25 @@ Value Source(const SourceFrame& frame) {
   const std::string marked = RenderMarked(frame, "\1", "\1");
   const std::vector<std::string> parts = absl::StrSplit(marked, '\1');
   if (parts.size() != 3) return {};
-  std::vector<size_t> numbers(std::ranges::count(marked, '\n') + 1);
-  std::iota(numbers.begin(), numbers.end(), frame.begin.line);
-  return {{"numbers", absl::StrJoin(numbers, "\n")},
-          {"before", parts[0]},
-          {"marked", parts[1]},
-          {"after", parts[2]},
-          {"changed", frame.excerpt.source == TextSource::kChanged}};
+  const Excerpt& excerpt = frame.excerpt;
+  const auto above = static_cast<size_t>(std::ranges::count(excerpt.above, '\n'));
+  std::vector<size_t> numbers(above + std::ranges::count(marked, '\n') + 1 +
+                              std::ranges::count(excerpt.below, '\n'));
+  std::iota(numbers.begin(), numbers.end(),
+            frame.begin.line - std::min<size_t>(above, frame.begin.line));
+  // Among other lines, the marked one keeps its indentation.
+  const std::string_view indent =
+      std::string_view(excerpt.text)
+          .substr(0, excerpt.skipped_bytes > 0 ? 0 : excerpt.text.find_first_not_of(" \t"));
+  const bool alone = excerpt.above.empty() && excerpt.below.empty();
+  const size_t cut = frame.begin.column == 0 ? indent.size() : frame.begin.column - 1;
+  return {
+      {"numbers", absl::StrJoin(numbers, "\n")},
+      {"before", Cat(Text(excerpt.above), alone ? "" : Printable(indent.substr(0, cut)), parts[0])},
+      {"marked", parts[1]},
+      {"after",
+       Cat(parts[2], excerpt.below.empty() ? "" : "\n", Text(WithoutSuffix(excerpt.below, "\n")))},
+      {"changed", frame.excerpt.source == TextSource::kChanged}};
 }
 
 Value Picture(const Diagram& diagram) {
@@ -199,7 +213,8 @@ Value Frame(const StackFrame& frame, const Spot& spot, bool selected) {
   const std::string code = RenderCode(frame.source);
   const bool placed = frame.source.known() || !frame.source.function.empty();
   return {
-      {"place", Text(placed ? RenderPlaceAndFunction(frame.source) : frame.label)},
+      {"place", Text(placed ? RenderPlaceAndFunction(frame.source) + RenderMadeBy(frame.source)
+                            : frame.label)},
       {"code", Text(code.empty() ? node : code)},
       {"source", Source(frame.source)},
       {"library", frame.source.library},
@@ -236,16 +251,14 @@ Value ListedGraph(const GraphActivation& graph, size_t index, const Spot& select
   std::vector<Value> lines;
   std::string last_origin;
   for (const ListedLine& line : Abridged(graph)) {
-    std::string origin = RenderOrigin(line.source);
-    if (const std::string code = RenderCode(line.source); !code.empty()) {
-      Append(origin, ": ", code);
-    }
+    const std::string origin = RenderOrigin(line);
     const size_t indent = line.text.size() - absl::StripLeadingAsciiWhitespace(line.text).size();
+    const std::string lead = Cat(std::string(indent, ' '), graph.comment, " ");
     const bool is_new = origin != std::exchange(last_origin, origin) && !origin.empty();
     const int64_t frame = line.frame ? static_cast<int64_t>(*line.frame) : -1;
     lines.push_back(
         {{"text", Printable(line.text)},
-         {"origin", Text(is_new ? Cat(std::string(indent, ' '), graph.comment, " ", origin) : "")},
+         {"origin", Text(is_new ? lead + absl::StrReplaceAll(origin, {{"\n", "\n" + lead}}) : "")},
          {"active", frame >= 0},
          {"frame", frame},
          {"selected", frame >= 0 && frame == selected.frame},
@@ -298,6 +311,10 @@ std::vector<Value> Notes(const Report& report) {
     std::ranges::transform(items, lines.begin(), render);
     if (!lines.empty()) add(title, std::move(lines));
   };
+  if (report.snapshot.manager_was_full) add(kManagerWasFull, {});
+  if (const SourceFrame* library = PlacesOf(report).library) {
+    add("in the library's code", {RenderOneLine(*library)});
+  }
   for (const Note& note : report.notes) add(note.title, note.lines);
   for (size_t i = 0; i < std::min(report.locations.size(), kMaxListed); ++i) {
     const auto& [source, label] = report.locations[i];
@@ -311,7 +328,7 @@ std::vector<Value> Notes(const Report& report) {
   }
   add_each("caused by", report.causes,
            [](const Cause& cause) { return Cat(cause.type, ": ", cause.message); });
-  if (report.snapshot.graphs.size() > 1) {
+  if (GraphStackSaysMore(report.snapshot.graphs)) {
     add("graphs, outermost first", RenderGraphStack(report.snapshot.graphs));
   }
   for (const Stack& stack : report.stacks) {
@@ -330,12 +347,15 @@ std::vector<Value> Notes(const Report& report) {
   return notes;
 }
 
-Value ReportData(const Report& report) {
-  const SourceFrame* primary = PlacesOf(report).primary;
+Value ReportData(const Report& report, size_t times) {
+  const Places places = PlacesOf(report);
+  const SourceFrame* primary = places.primary;
   std::string where = primary != nullptr ? RenderPlaceAndFunction(*primary) : report.artifact;
   if (const std::string module = RenderModule(report); !module.empty()) {
     Append(where, where.empty() ? "" : ", ", module);
   }
+  if (!places.made_by.empty()) Append(where, ", ", places.made_by);
+  if (times > 1) Append(where, where.empty() ? "" : "; ", RenderTimes(times));
   const std::pair<std::string, std::string> message =
       absl::StrSplit(report.message, absl::MaxSplits('\n', 1));
   const Rule& rule = *report.rule;
@@ -362,11 +382,9 @@ Value ReportData(const Report& report) {
 }  // namespace
 
 std::string RenderHtml(const Run& run) {
-  std::vector<const Report*> reports;
-  reports.reserve(run.reports.size());
-  for (const auto& report : run.reports) reports.push_back(report.get());
+  std::vector<std::shared_ptr<const Report>> reports = run.reports;
   std::ranges::stable_sort(reports, std::ranges::greater(), &Report::level);
-  const size_t shown = std::min(reports.size(), kMaxOtherReports + 1);
+  const auto [shown, left_out] = FirstDistinct(reports, kMaxOtherReports + 1);
 
   Value page = {
       {"title", Text(reports.empty() ? "nothing was reported" : RenderHeadline(*reports[0]))},
@@ -374,11 +392,10 @@ std::string RenderHtml(const Run& run) {
       {"style", std::string(kPageCss)},
       {"script", std::string(kPageJs)},
       {"markers", std::vector<Value>{Text("arrow"), Text("marked-arrow")}},
-      {"left_out",
-       Text(shown == reports.size() ? "" : Counted(reports.size() - shown, "more report"))}};
+      {"left_out", Text(left_out == 0 ? "" : Counted(left_out, "more report"))}};
   std::vector<Value> data;
-  data.reserve(shown);
-  for (size_t i = 0; i < shown; ++i) data.push_back(ReportData(*reports[i]));
+  data.reserve(shown.size());
+  for (const auto& [report, times] : shown) data.push_back(ReportData(*report, times));
   page.Set("reports", std::move(data));
   return html::FillIn(kPageHtml, page) + "\n";
 }

@@ -104,7 +104,11 @@ TEST_CASE("a page is bounded, and says what it left out") {
   CHECK_THAT(Keep("blocks.html", with_blocks(6)), !ContainsSubstring("edges left out"));
 
   Run run = with_blocks(1000);
-  run.reports.insert(run.reports.begin(), 60, run.reports[1]);
+  for (int i = 0; i < 60; ++i) {
+    auto other = std::make_shared<Report>(*run.reports.back());
+    other->message += std::to_string(i);
+    run.reports.insert(run.reports.begin(), std::move(other));
+  }
   const std::string page = RenderHtml(run);
   CHECK_THAT(page, ContainsSubstring("4921 nodes and 5921 edges left out"));
   CHECK_THAT(page, ContainsSubstring("11 more reports left out"));

@@ -3,13 +3,15 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <atomic>
 #include <cerrno>
 #include <cstdlib>
 #include <filesystem>
-#include <mutex>
+#include <utility>
 
 #include "absl/status/statusor.h"
 #include "absl/strings/ascii.h"
+#include "absl/strings/numbers.h"
 #include "irtrace/diag/html/render_html.h"
 #include "irtrace/diag/render_listing.h"
 #include "irtrace/diag/sarif/sarif_sink.h"
@@ -24,6 +26,10 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr size_t kMaxNameBytes = 48;
+constexpr std::string_view kStem = "/analyze_fail";
+constexpr const char* kBudgetVariable = "IRTRACE_DUMP_MAX_BYTES";
+
+constinit std::atomic<uint64_t> g_bytes_on_disk = 0;
 
 std::string Environment(const char* name) {
   const char* value = std::getenv(name);
@@ -77,19 +83,49 @@ absl::StatusOr<std::string> MakeDumpFolder(const DumpOptions& options, const std
   return MakeUniqueFolder(rank / stem);
 }
 
-// An attempt that fails leaves nothing behind, and so does not count.
-absl::StatusOr<std::string> MakeFolderWithinCap(const DumpOptions& options,
-                                                const std::string& name) {
-  static constinit std::mutex mutex;
-  static constinit size_t made = 0;
-  const std::lock_guard lock(mutex);
-  if (made >= options.max_per_process) {
-    return absl::ResourceExhaustedError(
-        Cat("this process has reached its limit of ", Counted(options.max_per_process, "dump")));
+absl::StatusOr<uint64_t> Budget(const DumpOptions& options) {
+  const std::string text = Environment(kBudgetVariable);
+  if (text.empty()) return options.max_bytes_per_process;
+  const size_t unit = std::string_view("KMGT").find(absl::ascii_toupper(text.back()));
+  const size_t shift = unit == std::string_view::npos ? 0 : 10 * (unit + 1);
+  uint64_t number = 0;
+  if (!absl::SimpleAtoi(text.substr(0, text.size() - (shift == 0 ? 0 : 1)), &number)) {
+    return absl::InvalidArgumentError(
+        Cat(kBudgetVariable, " is '", text, "', and not a size such as 500000, 200M or 16G"));
   }
-  absl::StatusOr<std::string> folder = MakeDumpFolder(options, name);
-  if (folder.ok()) ++made;
+  return number > UINT64_MAX >> shift ? UINT64_MAX : number << shift;
+}
+
+// An attempt that fails leaves nothing behind, and so does not count.
+absl::StatusOr<std::string> MakeFolderWithinBudget(const DumpOptions& options,
+                                                   const std::string& name) {
+  static constinit std::atomic<size_t> made = 0;
+  const uint64_t budget = Budget(options).value_or(options.max_bytes_per_process);
+  if (g_bytes_on_disk.load() >= budget) {
+    return absl::ResourceExhaustedError(Cat("this process has used up its ", budget,
+                                            " bytes for dumps, which ", kBudgetVariable, " sets"));
+  }
+  absl::StatusOr<std::string> folder =
+      made++ < options.max_per_process
+          ? MakeDumpFolder(options, name)
+          : absl::ResourceExhaustedError(Cat("this process has reached its limit of ",
+                                             Counted(options.max_per_process, "dump")));
+  if (!folder.ok()) --made;
   return folder;
+}
+
+void Account(DumpFolder& folder) {
+  uint64_t bytes = 0;
+  for (const char* extension : {".ir", ".pb", ".html", ".sarif"}) {
+    struct stat info{};
+    if (stat(Cat(folder.path, kStem, extension).c_str(), &info) == 0) bytes += info.st_size;
+  }
+  g_bytes_on_disk += bytes - std::exchange(folder.bytes_on_disk, bytes);
+  folder.bytes_written += bytes;
+}
+
+std::string Incomplete(const absl::Status& status) {
+  return Cat("the dump is incomplete: ", status.message());
 }
 
 }  // namespace
@@ -97,21 +133,31 @@ absl::StatusOr<std::string> MakeFolderWithinCap(const DumpOptions& options,
 bool DumpsAreBuiltIn() { return true; }
 
 std::string WriteDumpFiles(const Run& run, const DumpOptions& options, const std::string& name,
-                           std::string& folder) {
-  if (folder.empty()) {
-    const absl::StatusOr<std::string> made = MakeFolderWithinCap(options, name);
+                           DumpFolder& folder) {
+  if (folder.path.empty()) {
+    const absl::StatusOr<std::string> made = MakeFolderWithinBudget(options, name);
     if (!made.ok()) return Cat("no dump was written: ", made.status().message());
-    folder = *made;
+    folder.path = *made;
   }
-  const std::string stem = folder + "/analyze_fail";
+  folder.comment = CommentOf(run);
+  const std::string stem = Cat(folder.path, kStem);
   absl::Status status = WriteFile(stem + ".ir", RenderListing(run), FileAccess::kOwnerOnly);
   status.Update(WriteFile(stem + ".pb", SerializeRun(run), FileAccess::kOwnerOnly));
   status.Update(WriteFile(stem + ".html", RenderHtml(run), FileAccess::kOwnerOnly));
-  SarifSink sarif(stem + ".sarif", FileAccess::kOwnerOnly);
-  sarif.Write(run, "");
-  status.Update(sarif.Close());
-  return status.ok() ? Cat("full report: ", stem, ".ir")
-                     : Cat("the dump is incomplete: ", status.message());
+  status.Update(WriteWholeSarif(stem + ".sarif", run, FileAccess::kOwnerOnly));
+  Account(folder);
+  if (!status.ok()) return Incomplete(status);
+  const absl::Status budget = Budget(options).status();
+  return Cat("full report: ", stem, ".ir", budget.ok() ? "" : Cat(" (", budget.message(), ")"));
+}
+
+std::string AppendToListing(const Run& run, DumpFolder& folder) {
+  const std::string text = RenderAsComments(run, folder.comment);
+  const absl::Status status = AppendToFile(Cat(folder.path, kStem, ".ir"), text);
+  if (!status.ok()) return Incomplete(status);
+  g_bytes_on_disk += text.size();
+  folder.bytes_on_disk += text.size();
+  return "";
 }
 
 }  // namespace irtrace::internal

@@ -13,9 +13,12 @@ namespace irtrace::internal {
 
 bool DumpsAreBuiltIn();
 
-// Makes `folder` if it is empty. Returns the line that Dump::Write returns.
+// Makes the folder if there is none yet. Returns the line that Dump::Write returns.
 std::string WriteDumpFiles(const Run& run, const DumpOptions& options, const std::string& name,
-                           std::string& folder);
+                           DumpFolder& folder);
+
+// Returns such a line only if it fails.
+std::string AppendToListing(const Run& run, DumpFolder& folder);
 
 }  // namespace irtrace::internal
 

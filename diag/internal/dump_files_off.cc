@@ -5,8 +5,10 @@ namespace irtrace::internal {
 bool DumpsAreBuiltIn() { return false; }
 
 std::string WriteDumpFiles(const Run& /*run*/, const DumpOptions& /*options*/,
-                           const std::string& /*name*/, std::string& /*folder*/) {
+                           const std::string& /*name*/, DumpFolder& /*folder*/) {
   return "";
 }
+
+std::string AppendToListing(const Run& /*run*/, DumpFolder& /*folder*/) { return ""; }
 
 }  // namespace irtrace::internal

@@ -55,7 +55,7 @@ class ResultWriter::Json : public JsonBuffer {
     String(FirstOf({report.rule->id}));
     if (report.level == Level::kNone) Raw(R"(,"kind":"informational")");
     Field(R"(,"level":)", LevelName(report.level));
-    ResultMessage(report);
+    ResultMessage(report, places);
     Raw(R"(,"locations":[{)");
     Physical(places.primary != nullptr ? *places.primary : WholeFile(report));
     LogicalLocations(modules, module, places.primary);
@@ -116,10 +116,13 @@ class ResultWriter::Json : public JsonBuffer {
     return storage = Abbreviated(text, kMaxMessageBytes);
   }
 
-  void ResultMessage(const Report& report) {
+  void ResultMessage(const Report& report, const Places& places) {
     // A consumer shows the message and little else, so it carries the explanation.
     text_ = FirstOf({report.message, report.rule->name, report.rule->id});
-    if (const auto& node = report.snapshot.node; node && !node->operands.empty()) {
+    if (!places.made_by.empty()) Append(text_, "\n", places.made_by);
+    if (report.snapshot.manager_was_full) Append(text_, "\n", kManagerWasFull);
+    if (const auto& node = report.snapshot.node;
+        node && !(node->operands.empty() && node->signature.empty())) {
       Append(text_, "\n", RenderNode(*node));
     }
     for (const Note& note : report.notes) {
@@ -232,6 +235,7 @@ class ResultWriter::Json : public JsonBuffer {
     if (frame.source.excerpt.source > TextSource::kFile && !frame.source.excerpt.text.empty()) {
       Append(text_, ": ", frame.source.excerpt.text);
     }
+    if (!frame.source.made_by.empty()) Append(text_, " (", frame.source.made_by, ")");
     if (frame.elision.omitted_before > 0) {
       Append(text_, " (after ", Counted(frame.elision.omitted_before, "frame"), " left out)");
     }
@@ -257,8 +261,9 @@ class ResultWriter::Json : public JsonBuffer {
         const std::optional<size_t> graph = frames[i].graph;
         if (graph && *graph < snapshot->graphs.size() &&
             (i + 1 == frames.size() || frames[i + 1].graph != graph)) {
-          Field(R"(,"module":)", snapshot->graphs[*graph].name);
-          List(R"(,"parameters":[)", snapshot->graphs[*graph].arguments,
+          const GraphActivation& in = snapshot->graphs[*graph];
+          Field(R"(,"module":)", in.full_name.empty() ? in.name : in.full_name);
+          List(R"(,"parameters":[)", in.arguments,
                [&](const Argument& argument) { String(RenderArguments({&argument, 1})); });
         }
       }

@@ -1,6 +1,7 @@
 #include "irtrace/diag/sarif/sarif_sink.h"
 
 #include <array>
+#include <atomic>
 #include <cstdio>
 #include <map>
 #include <mutex>
@@ -11,8 +12,10 @@
 
 #include "irtrace/diag/sarif/log_file.h"
 #include "irtrace/diag/sarif/result_writer.h"
+#include "irtrace/trace/process.h"
 #include "irtrace/trace/strings.h"
 #include "irtrace/trace/text.h"
+#include "irtrace/trace/unfinished.h"
 
 namespace irtrace {
 namespace {
@@ -26,7 +29,7 @@ constexpr size_t kDrainBytes = size_t{64} << 10;
 
 }  // namespace
 
-class SarifSink::Log {
+class sarif::Log final : public Unfinished {
  public:
   explicit Log(std::function<void(std::string_view)> output) : output_(std::move(output)) {
     writer_.BeginLog();
@@ -37,7 +40,27 @@ class SarifSink::Log {
     file_.emplace(std::move(path), access);
   }
 
+  void KeepAllResults() { limited_ = false; }
+
+  // In the child of a fork(), the log is the parent's, and its mutex may be held for ever.
+  bool inherited() const { return fork_count_ != ForkCount(); }
+
+  // A log without results would say that a process which ended early had found nothing.
+  void Finish(Stage stage) override {
+    if (stage == Stage::kClose && has_results_ && !inherited()) CloseOrComplain();
+  }
+
+  void CloseOrComplain() {
+    if (const std::optional<absl::Status> closed = Close(); closed && !closed->ok()) {
+      std::fputs(Cat("irtrace: ", Printable(StdView(closed->message())), "\n").c_str(), stderr);
+    }
+  }
+
   void Write(const Run& run) {
+    if (inherited()) {
+      if (!run.reports.empty()) missed_in_ = ForkCount();
+      return;
+    }
     const std::lock_guard lock(mutex_);
     if (closed_) return;
     const Key key = {run.tool, run.version, run.category};
@@ -48,6 +71,7 @@ class SarifSink::Log {
         continue;
       }
       ++results_;
+      has_results_ = true;
       if (!rules_.contains(report->rule->id)) rules_.emplace(report->rule->id, report->rule);
       writer_.AddResult(*report);
       if (writer_.buffered() >= kDrainBytes) Drain();
@@ -55,12 +79,18 @@ class SarifSink::Log {
   }
 
   absl::Status status() const {
+    if (inherited()) {
+      if (missed_in_ != ForkCount()) return absl::OkStatus();
+      return absl::FailedPreconditionError(
+          "the SARIF log lacks this process's results, because it belongs to its parent");
+    }
     const std::lock_guard lock(mutex_);
     return file_ ? file_->status() : absl::OkStatus();
   }
 
   // Empty if the log was closed already.
   std::optional<absl::Status> Close() {
+    if (inherited()) return std::nullopt;
     const std::lock_guard lock(mutex_);
     if (std::exchange(closed_, true)) return std::nullopt;
     EndRun();
@@ -74,6 +104,7 @@ class SarifSink::Log {
 
   // The last fifth of the room is kept for errors, so that warnings cannot crowd them out.
   bool HasRoomFor(const Report& report) const {
+    if (!limited_) return true;
     const size_t fifths = report.level == Level::kError ? 5 : 4;
     return results_ < kMaxResults / 5 * fifths &&
            (size_.bytes() < kMaxGzipBytes / 5 * fifths || results_ == 0);
@@ -116,9 +147,14 @@ class SarifSink::Log {
 
   void Drain() {
     const std::string_view bytes = writer_.Drain();
-    size_.Add(bytes);
+    if (limited_) size_.Add(bytes);
     output_(bytes);
   }
+
+  const uint64_t fork_count_ = ForkCount();
+  std::atomic<uint64_t> missed_in_ = fork_count_;
+  std::atomic<bool> has_results_ = false;
+  bool limited_ = true;
 
   mutable std::mutex mutex_;
   std::function<void(std::string_view)> output_;
@@ -139,22 +175,35 @@ class SarifSink::Log {
 };
 
 SarifSink::SarifSink(std::string path, FileAccess access)
-    : log_(std::make_unique<Log>(std::move(path), access)) {}
+    : log_(std::make_shared<sarif::Log>(std::move(path), access)) {
+  Unfinished::Register(log_);
+}
 
 SarifSink::SarifSink(std::function<void(std::string_view)> output)
-    : log_(std::make_unique<Log>(std::move(output))) {}
+    : log_(std::make_shared<sarif::Log>(std::move(output))) {
+  Unfinished::Register(log_);
+}
 
 SarifSink::~SarifSink() {
-  if (const std::optional<absl::Status> closed = log_->Close(); closed && !closed->ok()) {
-    std::fprintf(stderr, "irtrace: %s\n", Printable(StdView(closed->message())).c_str());
-  }
+  LeaveContexts();
+  log_->CloseOrComplain();
+  // Its destructor would remove the file that the parent is writing.
+  if (log_->inherited()) Abandon(new std::shared_ptr<sarif::Log>(log_));
 }
 
 void SarifSink::Write(const Run& run, const std::string& /*dump_note*/) { log_->Write(run); }
 
 absl::Status SarifSink::status() const { return log_->status(); }
 
+absl::Status WriteWholeSarif(std::string path, const Run& run, FileAccess access) {
+  sarif::Log log(std::move(path), access);
+  log.KeepAllResults();
+  log.Write(run);
+  return log.Close().value_or(absl::OkStatus());
+}
+
 absl::Status SarifSink::Close() {
+  FlushContexts();
   const std::optional<absl::Status> closed = log_->Close();
   return closed ? *closed : status();
 }

@@ -3,7 +3,6 @@
 //   SarifSink sarif("model.sarif");  // or model.sarif.gz
 //   context.AddSink(sarif);
 //   ...
-//   context.Flush();
 //   absl::Status written = sarif.Close();
 //
 // The log is streamed, and appears under its name only when it is complete. It keeps within the
@@ -23,7 +22,11 @@
 
 namespace irtrace {
 
-// Thread-safe.
+namespace sarif {
+class Log;
+}  // namespace sarif
+
+// Thread-safe. The log belongs to the process that made the sink, and not to a child of it.
 class SarifSink : public Sink {
  public:
   // A path that ends in .gz is compressed.
@@ -38,17 +41,23 @@ class SarifSink : public Sink {
   // Calls in a row with the same tool, version and category add to one SARIF run.
   void Write(const Run& run, const std::string& dump_note) override;
 
+  // Each context is one run, so its reports come together.
+  bool waits_for_flush() const override { return true; }
+
   // Whether the file could be opened and written so far.
   absl::Status status() const;
 
-  // Later writes are ignored.
+  // Flushes the contexts that have this sink, and completes the log. Later writes are ignored. A
+  // log that has results is also closed at exit and by the crash hooks.
   absl::Status Close();
 
  private:
-  class Log;
-
-  std::unique_ptr<Log> log_;
+  const std::shared_ptr<sarif::Log> log_;
 };
+
+// Writes a log with every result of the run, whatever GitHub's limits.
+absl::Status WriteWholeSarif(std::string path, const Run& run,
+                             FileAccess access = FileAccess::kByUmask);
 
 }  // namespace irtrace
 

@@ -70,6 +70,10 @@ class RunReader {
     return std::string(Spend(shared.size()) ? shared : std::string_view());
   }
 
+  std::string CopyString(uint32_t row) {
+    return Copy(provenance_.String(Below(row, provenance_.string_count(), "string")));
+  }
+
   uint32_t StackRow(uint32_t row) { return Below(row, provenance_.stack_count(), "stack"); }
 
   SourceFrame ReadFrame(uint32_t row, const proto::Excerpt& excerpt) {
@@ -82,10 +86,11 @@ class RunReader {
         .end = {place.end_line, place.end_column},
         .function = Copy(place.function),
         .library = file.library,
-        .excerpt = {
-            Copy(provenance_.String(Below(excerpt.text(), provenance_.string_count(), "string"))),
-            ReadEnum(excerpt.source(), TextSource::kChanged, "source of text"),
-            excerpt.skipped_bytes(), excerpt.skipped_code_points(), excerpt.cut()}};
+        .excerpt = {CopyString(excerpt.text()),
+                    ReadEnum(excerpt.source(), TextSource::kChanged, "source of text"),
+                    excerpt.skipped_bytes(), excerpt.skipped_code_points(), excerpt.cut(),
+                    CopyString(excerpt.above()), CopyString(excerpt.below())},
+        .made_by = Copy(place.made_by)};
     for (uint32_t at = frame.module; at != 0 && Spend(sizeof(ModuleName));) {
       const encoding::StoredModule module = provenance_.Module(at);
       source.modules.push_back({Copy(module.instance), Copy(module.type)});
@@ -119,7 +124,8 @@ class RunReader {
   Stack Read(const proto::Stack& stored) { return {stored.title(), Read(stored.frames())}; }
 
   ListedLine Read(const proto::Graph::Line& stored) {
-    ListedLine line{stored.text(), Read(stored.source()), std::nullopt, stored.failed()};
+    ListedLine line{stored.text(), Read(stored.source()), std::nullopt, stored.failed(),
+                    Read(stored.library_source())};
     if (stored.has_frame()) line.frame = Below(stored.frame(), frame_count_, "frame");
     return line;
   }
@@ -190,7 +196,10 @@ GraphActivation RunReader::Read(const proto::Graph& stored) {
           .elision = ReadElision(stored.elision()),
           .comment = stored.comment(),
           .lines = ReadAll(stored.lines()),
-          .omitted_nodes = stored.omitted_nodes()};
+          .omitted_nodes = stored.omitted_nodes(),
+          .full_name = stored.full_name(),
+          .python_function = stored.python_function(),
+          .decorators = Read(stored.decorators())};
 }
 
 Diagram RunReader::Read(const proto::Diagram& stored) {
@@ -207,7 +216,8 @@ std::shared_ptr<const Report> RunReader::Read(const proto::Report& stored) {
                 .message = stored.message(),
                 .snapshot = {.frames = Read(stored.frames()),
                              .graphs = ReadAll(stored.graphs()),
-                             .omitted_frames = stored.omitted_frames()},
+                             .omitted_frames = stored.omitted_frames(),
+                             .manager_was_full = stored.manager_was_full()},
                 .at = Read(stored.at()),
                 .artifact = stored.artifact(),
                 .stacks = ReadAll(stored.stacks()),
@@ -220,8 +230,12 @@ std::shared_ptr<const Report> RunReader::Read(const proto::Report& stored) {
                 .help = {stored.help().begin(), stored.help().end()}};
   if (stored.has_node()) {
     const proto::FailedNode& node = stored.node();
-    report.snapshot.node = {node.name(), node.op(), ReadPairs<Argument>(node.operands()),
-                            ReadAll(node.origins()), node.origin_count()};
+    report.snapshot.node = {node.name(),
+                            node.op(),
+                            ReadPairs<Argument>(node.operands()),
+                            ReadAll(node.origins()),
+                            node.origin_count(),
+                            node.signature()};
   }
   if (stored.has_inferred_module()) {
     report.inferred_module = {stored.inferred_module().first(), stored.inferred_module().second()};

@@ -55,9 +55,14 @@ class RunWriter {
     for (const ModuleName& each : source.modules) {
       module = provenance_.AddModule({module, each.instance, each.type});
     }
-    const uint32_t place = provenance_.AddPlace(
-        {provenance_.AddFile({source.file, source.library}), source.begin.line, source.begin.column,
-         source.end.line, source.end.column, source.function});
+    const uint32_t place = provenance_.AddPlace({provenance_.AddFile({source.file, source.library}),
+                                                 source.begin.line,
+                                                 source.begin.column,
+                                                 source.end.line,
+                                                 source.end.column,
+                                                 source.function,
+                                                 {},
+                                                 source.made_by});
     return provenance_.AddFrame({caller, place, module});
   }
 
@@ -67,6 +72,8 @@ class RunWriter {
     out.set_skipped_bytes(excerpt.skipped_bytes);
     out.set_skipped_code_points(excerpt.skipped_code_points);
     out.set_cut(excerpt.cut);
+    out.set_above(provenance_.AddString(excerpt.above));
+    out.set_below(provenance_.AddString(excerpt.below));
   }
 
   void Write(const SourceFrame& source, proto::Source& out) {
@@ -106,8 +113,12 @@ class RunWriter {
       Write(line.source, *stored.mutable_source());
       if (line.frame && *line.frame < snapshot_->frames.size()) stored.set_frame(*line.frame);
       stored.set_failed(line.failed);
+      if (line.library_source.known()) Write(line.library_source, *stored.mutable_library_source());
     }
     out.set_omitted_nodes(graph.omitted_nodes);
+    out.set_full_name(graph.full_name);
+    out.set_python_function(graph.python_function);
+    if (graph.decorators.known()) Write(graph.decorators, *out.mutable_decorators());
   }
 
   void Write(const NodeSnapshot& node, proto::FailedNode& out) {
@@ -116,6 +127,7 @@ class RunWriter {
     for (const auto& [name, type] : node.operands) WritePair(name, type, *out.add_operands());
     for (const SourceFrame& origin : node.origins) Write(origin, *out.add_origins());
     out.set_origin_count(node.origin_count);
+    out.set_signature(node.signature);
   }
 
   void Write(const Diagram& diagram, proto::Diagram& out) {
@@ -153,6 +165,7 @@ class RunWriter {
     for (const GraphActivation& graph : snapshot_->graphs) Write(graph, *out.add_graphs());
     if (snapshot_->node) Write(*snapshot_->node, *out.mutable_node());
     out.set_omitted_frames(snapshot_->omitted_frames);
+    out.set_manager_was_full(snapshot_->manager_was_full);
 
     Write(report.at, *out.mutable_at());
     out.set_artifact(report.artifact);

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "irtrace/ir/mlir/internal/walks.h"
+#include "irtrace/trace/path_role.h"
 #include "irtrace/trace/thread_context.h"
 #include "irtrace/trace/trace_guard.h"
 
@@ -105,7 +106,7 @@ Location MlirLocations::ImportRange(mlir::FileLineColRange range) {
     const llvm::StringRef path = range.getFilename().getValue();
     file->second = traces_.AddSource(path);
     SourceFile* source = traces_.source(file->second);
-    if (source != nullptr && (path.contains("site-packages/") || path.contains("dist-packages/"))) {
+    if (source != nullptr && RoleOfPath(path) != PathRole::kUser) {
       source->MarkAsLibrary();
     }
   }

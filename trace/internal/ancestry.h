@@ -24,6 +24,13 @@ inline const TraceKind* KindOf(const Record& record) {
   return record.tag() == Tag::kDerived ? record.pointer<TraceKind>() : nullptr;
 }
 
+// See TraceKind::meaning. Empty for a record that leaves the meaning of a line as it was.
+inline std::string_view MeaningOf(const Record& record) {
+  const TraceKind* kind = KindOf(record);
+  if (kind == nullptr) return {};
+  return kind->meaning.empty() && kind->gradient ? "the gradient of" : kind->meaning;
+}
+
 inline bool IsFusion(const Record& record) {
   return record.tag() == Tag::kFusedPair || record.tag() == Tag::kFused;
 }

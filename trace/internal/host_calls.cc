@@ -27,11 +27,17 @@ bool CallHost(const EvalFrame& frame, Call call) {
 
 }  // namespace
 
+PinnedManager ManagerOf(const EvalFrame& frame) {
+  const bool has_own = frame.manager_id() != 0 || g_state == nullptr;
+  return PinnedManager(has_own ? frame.manager_id() : g_state->manager_id);
+}
+
 FrameDescription DescribeSafely(const EvalFrame& frame) {
   FrameDescription description;
   CallHost(frame, [&](const EvalHost& host) { host.Describe(frame, description); });
-  if (const TraceManager* traces = State().manager; traces != nullptr && description.name.empty()) {
-    description.name = Name(*traces, frame.info());
+  if (const PinnedManager traces = ManagerOf(frame);
+      traces.get() != nullptr && description.name.empty()) {
+    description.name = Name(*traces.get(), frame.info());
   }
   return description;
 }

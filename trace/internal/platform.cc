@@ -1,8 +1,15 @@
 #include "irtrace/trace/internal/platform.h"
 
+#include <cxxabi.h>
 #include <sys/mman.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+#include <unwind.h>
 
+#include <array>
+#include <csignal>
 #include <cstdint>
+#include <cstring>
 
 namespace irtrace::internal {
 namespace {
@@ -33,5 +40,42 @@ std::byte* MapSlab(size_t bytes) {
 }
 
 void Unmap(void* memory, size_t bytes) { munmap(memory, bytes); }
+
+void* ThrownObject(const std::exception_ptr& exception) {
+  static_assert(sizeof(exception) == sizeof(void*));
+  void* object = nullptr;
+  std::memcpy(static_cast<void*>(&object), static_cast<const void*>(&exception), sizeof(object));
+  return object;
+}
+
+Destructor* DestructorOf([[maybe_unused]] const std::exception_ptr& exception) {
+#if __cpp_exceptions
+  // The ABI's header, which lies just before the object.
+  struct Header {
+    const void* type;
+    Destructor destructor;
+    std::array<void*, 3> handlers_and_next;
+    std::array<int, 2> counts;
+    std::array<void*, 4> cached_by_personality;
+    _Unwind_Exception unwind;
+  };
+  if (!exception) return nullptr;
+  Header* header = static_cast<Header*>(ThrownObject(exception)) - 1;
+  try {
+    std::rethrow_exception(exception);
+  } catch (...) {
+    if (header->type == abi::__cxa_current_exception_type()) return &header->destructor;
+  }
+#endif
+  return nullptr;
+}
+
+int ForkAtOnce() {
+#ifdef __linux__
+  return static_cast<int>(syscall(SYS_clone, SIGCHLD, 0, 0, 0, 0));
+#else
+  return fork();
+#endif
+}
 
 }  // namespace irtrace::internal

@@ -5,6 +5,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <exception>
 
 // A shared object reaches an initial-exec variable with one load, but the loader then needs room
 // for all the thread-local data of that object, and has little to give under dlopen. So a build
@@ -28,6 +29,17 @@ std::byte* MapZeroed(size_t bytes);
 std::byte* MapSlab(size_t bytes);
 
 void Unmap(void* memory, size_t bytes);
+
+// The object that an exception_ptr keeps alive.
+void* ThrownObject(const std::exception_ptr& exception);
+
+// Where the C++ runtime keeps the function that destroys a thrown object. Null if the runtime does
+// not lay out its exceptions as the Itanium C++ ABI says.
+using Destructor = void (*)(void*);
+Destructor* DestructorOf(const std::exception_ptr& exception);
+
+// fork() for a signal handler: it takes no lock and runs no handlers.
+int ForkAtOnce();
 
 }  // namespace irtrace::internal
 

@@ -4,7 +4,6 @@
 #include <cstring>
 #include <deque>
 #include <memory_resource>
-#include <mutex>
 #include <new>
 #include <utility>
 #include <vector>
@@ -12,12 +11,20 @@
 #include "absl/container/flat_hash_map.h"
 #include "absl/container/flat_hash_set.h"
 #include "absl/types/span.h"
+#include "irtrace/trace/internal/live_managers.h"
 #include "irtrace/trace/internal/platform.h"
+#include "irtrace/trace/process.h"
 
 namespace irtrace::internal {
 namespace {
 
 constexpr size_t kChunkBytes = kChunkRecords * sizeof(Record);
+
+// Multiples of the golden ratio, as fractions of 2^32: each falls into the widest gap so far.
+uint32_t NextSpread() {
+  static constinit std::atomic<uint32_t> managers = 0;
+  return managers.fetch_add(1, std::memory_order_relaxed) * 0x9E3779B9U;
+}
 
 }  // namespace
 
@@ -35,16 +42,19 @@ struct Writer::Memory {
 };
 
 struct RecordStore::Pool {
-  std::mutex mutex;
-  std::deque<Writer> writers;
+  std::vector<Writer*> writers;
   std::deque<Writer::Memory> memories;
   std::vector<Writer*> idle;
 };
 
 bool Writer::NextChunk() {
-  if (store_ == nullptr || store_->next_chunk_.load(std::memory_order_relaxed) >= table_.count) {
+  if (store_ == nullptr || store_->full()) return false;
+  const auto give_up = [this] {
+    store_->full_.store(true, std::memory_order_relaxed);
     return false;
-  }
+  };
+  const size_t number = store_->next_chunk_.fetch_add(1, std::memory_order_relaxed);
+  if (number >= store_->max_chunks_ || table_.count == 0) return give_up();
   Memory& memory = *memory_;
   if (memory.spare.empty()) {
     // Small slabs grow by an eighth of what is in use, which bounds the waste.
@@ -52,14 +62,12 @@ bool Writer::NextChunk() {
                              ? kHugePageBytes
                              : std::max(kChunkBytes, memory.mapped / 8 / kChunkBytes * kChunkBytes);
     std::byte* slab = MapSlab(bytes);
-    if (slab == nullptr) return false;
+    if (slab == nullptr) return give_up();
     memory.spare = memory.slabs.emplace_back(slab, bytes);
     memory.mapped += bytes;
     store_->bytes_reserved_.fetch_add(bytes, std::memory_order_relaxed);
   }
-  const size_t index = store_->next_chunk_.fetch_add(1, std::memory_order_relaxed);
-  if (index >= table_.count) return false;
-
+  const size_t index = (store_->Origin(kChunks) + number) % kChunks;
   auto* chunk = reinterpret_cast<Record*>(memory.spare.data());
   memory.spare.remove_prefix(kChunkBytes);
   __atomic_store_n(&table_.chunks[index], chunk, __ATOMIC_RELEASE);
@@ -97,39 +105,70 @@ const ModuleScope* Writer::Intern(const ModuleScope& module) {
 }
 
 Record Writer::Unpacked(uint32_t head, uint32_t flags, Location at) {
-  if (store_ == nullptr) return {head};
+  if (!HasRoom()) return {head};
   return {head, flags | kLocated | kUnpacked, Wide(new (Allocate(sizeof(Location))) Location(at))};
 }
 
-RecordStore::RecordStore(size_t max_records) : pool_(std::make_unique<Pool>()) {
-  const size_t count =
-      (std::min<size_t>(max_records, kHandleMask) + kChunkRecords - 1) >> kChunkBits;
-  if (std::byte* memory = MapZeroed(count * sizeof(void*))) {
-    table_ = {reinterpret_cast<Record**>(memory), count};
+void Writer::Release() {
+  {
+    const ShortLock lock(owner_);
+    in_use_ = false;
+    if (store_ != nullptr) return store_->pool_->idle.push_back(this);
+  }
+  delete this;
+}
+
+RecordStore::RecordStore(TraceManager& manager, size_t max_records)
+    : pool_(std::make_unique<Pool>()),
+      manager_(manager),
+      manager_id_(RegisterManager(manager)),
+      spread_(NextSpread()),
+      max_chunks_((std::min<size_t>(max_records, kHandleMask) + kChunkRecords - 1) >> kChunkBits) {
+  if (std::byte* memory = MapZeroed(kChunks * sizeof(void*))) {
+    table_ = {reinterpret_cast<Record**>(memory), kChunks};
   }
 }
 
+void RecordStore::Unregister() { UnregisterManager(std::exchange(manager_id_, 0)); }
+
 RecordStore::~RecordStore() {
+  Unregister();
+  {
+    const ShortLock lock(this);
+    for (Writer* writer : pool_->writers) {
+      if (!writer->in_use_) {
+        delete writer;
+        continue;
+      }
+      writer->cursor_ = writer->limit_ = nullptr;
+      writer->table_ = {};
+      writer->store_ = nullptr;
+      writer->manager_ = nullptr;
+    }
+  }
   if (table_.count != 0) Unmap(static_cast<void*>(table_.chunks), table_.count * sizeof(void*));
 }
 
 Writer* RecordStore::AcquireWriter() {
-  const std::lock_guard lock(pool_->mutex);
-  if (!pool_->idle.empty()) {
-    Writer* writer = pool_->idle.back();
-    pool_->idle.pop_back();
-    return writer;
+  const ShortLock lock(this);
+  if (pool_->idle.empty()) {
+    // Release must not fail for want of memory.
+    pool_->idle.reserve(pool_->writers.size() + 1);
+    Writer::Memory& memory = pool_->memories.emplace_back();
+    pool_->writers.reserve(pool_->writers.size() + 1);
+    auto* writer = new Writer;
+    writer->table_ = table_;
+    writer->owner_ = writer->store_ = this;
+    writer->memory_ = &memory;
+    writer->manager_ = &manager_;
+    writer->manager_id_ = manager_id_;
+    pool_->writers.push_back(writer);
+    pool_->idle.push_back(writer);
   }
-  Writer& writer = pool_->writers.emplace_back();
-  writer.table_ = table_;
-  writer.store_ = this;
-  writer.memory_ = &pool_->memories.emplace_back();
-  return &writer;
-}
-
-void RecordStore::ReleaseWriter(Writer* writer) {
-  const std::lock_guard lock(pool_->mutex);
-  pool_->idle.push_back(writer);
+  Writer* writer = pool_->idle.back();
+  pool_->idle.pop_back();
+  writer->in_use_ = true;
+  return writer;
 }
 
 }  // namespace irtrace::internal

@@ -15,10 +15,15 @@
 #include "irtrace/trace/internal/record.h"
 #include "irtrace/trace/names.h"
 
+namespace irtrace {
+class TraceManager;
+}  // namespace irtrace
+
 namespace irtrace::internal {
 
 inline constexpr int kChunkBits = 12;
 inline constexpr uint32_t kChunkRecords = 1U << kChunkBits;
+inline constexpr uint32_t kChunks = 1U << (kHandleBits - kChunkBits);
 
 class RecordStore;
 
@@ -80,9 +85,17 @@ class alignas(64) Writer {
   // A copy stays in registers from one look-up to the next.
   ChunkTable table() const { return table_; }
 
-  bool has_store() const { return store_ != nullptr; }
+  // Null for a writer without a store.
+  TraceManager* manager() const { return manager_; }
+  uint32_t manager_id() const { return manager_id_; }
 
-  // These need a store, and what they return lives as long as it does.
+  // Whether the next Append will succeed.
+  bool HasRoom() { return cursor_ != limit_ || NextChunk(); }
+
+  // Gives a writer back to its store, which may be gone by now.
+  void Release();
+
+  // These need room, and what they return lives as long as it does.
   void* Allocate(size_t bytes);
   std::string_view Copy(std::string_view text);
   std::string_view Intern(std::string_view text);
@@ -109,11 +122,18 @@ class alignas(64) Writer {
   ChunkTable table_;
   RecordStore* store_ = nullptr;
   Memory* memory_ = nullptr;
+  TraceManager* manager_ = nullptr;
+  uint32_t manager_id_ = 0;
+  bool in_use_ = false;
+  // The store's address, which names its lock even after its end.
+  const void* owner_ = nullptr;
 };
 
 class RecordStore {
  public:
-  explicit RecordStore(size_t max_records);
+  RecordStore(TraceManager& manager, size_t max_records);
+
+  // A writer that is still in use is left without a store.
   ~RecordStore();
 
   // The record behind any handle, or an unwritten record. Takes no lock and is signal-safe.
@@ -129,7 +149,16 @@ class RecordStore {
 
   // Writers are pooled, so a thread that comes back carries on in a half-filled chunk.
   Writer* AcquireWriter();
-  void ReleaseWriter(Writer* writer);
+
+  // Whether a record has been dropped for want of room.
+  bool full() const { return full_.load(std::memory_order_relaxed); }
+
+  // Where this manager starts in a range of `size` ids, a power of two. Managers that follow each
+  // other start far apart, so that one's ids are nearly always unknown to another.
+  uint32_t Origin(uint32_t size) const { return static_cast<uint64_t>(spread_) * size >> 32; }
+
+  // Waits for those who have found the manager by its id, and lets no more do so.
+  void Unregister();
 
   size_t bytes_reserved() const { return bytes_reserved_.load(std::memory_order_relaxed); }
 
@@ -139,6 +168,11 @@ class RecordStore {
 
   ChunkTable table_;
   std::unique_ptr<Pool> pool_;
+  TraceManager& manager_;
+  uint32_t manager_id_;
+  const uint32_t spread_;
+  const size_t max_chunks_;
+  std::atomic<bool> full_ = false;
   std::atomic<size_t> next_chunk_ = 0;
   std::atomic<size_t> bytes_reserved_ = 0;
 };

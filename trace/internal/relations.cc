@@ -6,7 +6,7 @@ namespace irtrace::internal {
 
 Record FusedListRecord(ThreadState& state, absl::Span<const DebugInfo> parents) {
   Writer& writer = *state.writer;
-  if (!writer.has_store() || parents.empty()) return {Head(Tag::kFused, state.guards.scope)};
+  if (!writer.HasRoom() || parents.empty()) return {Head(Tag::kFused, state.guards.scope)};
   auto* kept = static_cast<DebugInfo*>(writer.Allocate(parents.size() * sizeof(DebugInfo)));
   uint32_t count = 0;
   uint32_t flags = 0;

@@ -3,6 +3,7 @@
 #ifndef IRTRACE_TRACE_INTERNAL_THREAD_STATE_H_
 #define IRTRACE_TRACE_INTERNAL_THREAD_STATE_H_
 
+#include <array>
 #include <cstdint>
 #include <memory>
 
@@ -11,15 +12,27 @@
 #include "irtrace/trace/internal/record.h"
 #include "irtrace/trace/internal/record_store.h"
 
+// Stores the address of a scope whose destructor takes it back, which GCC cannot see.
+#if defined(__GNUC__) && __GNUC__ >= 12 && !defined(__clang__)
+#define IRTRACE_LEND_ADDRESS(statement)                                                   \
+  _Pragma("GCC diagnostic push") _Pragma("GCC diagnostic ignored \"-Wdangling-pointer\"") \
+      statement;                                                                          \
+  _Pragma("GCC diagnostic pop") static_assert(true)
+#else
+#define IRTRACE_LEND_ADDRESS(statement) statement
+#endif
+
 namespace irtrace {
 
+class Attachment;
 class EvalFrame;
-class TraceManager;
+class TraceGuard;
+struct Snapshot;
 
 namespace internal {
 
+struct OpenBranch;
 struct Task;
-struct UnwoundStack;
 
 // What the open guards have set. A guard saves it, changes it and puts it back.
 struct GuardState {
@@ -35,36 +48,61 @@ struct GuardState {
 
 extern Writer g_null_writer;
 
+// Guards, frames and attachments each form a chain, from which any one may be the next to leave.
+// Those that outlast the state are cut loose when it ends.
 struct ThreadState {
+  constexpr ThreadState() = default;
+  // What is open cannot be shared, so a copy is a new, empty state.
+  ThreadState(const ThreadState& /*other*/) : ThreadState() {}
+  ThreadState& operator=(const ThreadState& /*other*/) { return *this; }  // NOLINT
+
   // Leaves the state usable, for thread-local destructors of the host that run after this one.
-  ~ThreadState() {
-    task.reset();
-    shared_slot.reset();
-    unwound.reset();
+  ~ThreadState();
+
+  void Use(Writer* next_writer) {
+    writer = next_writer;
+    manager_id = next_writer->manager_id();
+    last_entered = {};
   }
+
+  // Puts this state, with those that were over it when it left, over the one that is in use.
+  void Enter();
+  // Takes those states out from wherever they lie.
+  void Leave();
 
   GuardState guards;
   Record last_entered;
   Writer* writer = &g_null_writer;
+  TraceGuard* top_guard = nullptr;
   EvalFrame* top_frame = nullptr;
-  TraceManager* manager = nullptr;
-  bool in_source_phase = false;
+  uint32_t manager_id = 0;
   bool describing = false;
-  void* local_slot = nullptr;
-  std::shared_ptr<void> shared_slot;
-  std::shared_ptr<const Task> task;
-  std::shared_ptr<const UnwoundStack> unwound;
+  std::array<Attachment*, 3> attachments{};
+
+  // What came from the thread whose context was adopted.
+  EvalFrame* inherited_frames = nullptr;
+  std::shared_ptr<void> inherited_value;
+  bool inherited_source_phase = false;
+
+  std::shared_ptr<Task> task;
+  std::shared_ptr<OpenBranch> branch;
+  std::shared_ptr<const Snapshot> last_stack_at_throw;
+
+  ThreadState* below = nullptr;
+  ThreadState* above = nullptr;
+  bool is_coroutine = false;
 };
 
 [[gnu::visibility("default")]] extern IRTRACE_THREAD_LOCAL ThreadState* g_state;
 
 ThreadState& UseOwnState();
 
+// What a scope that was cut loose points at. Nothing is ever open in it.
+ThreadState& EndedState();
+
 inline ThreadState& State() {
   ThreadState* state = g_state;
-  if (ABSL_PREDICT_FALSE(state == nullptr)) {
-    return UseOwnState();
-  }
+  if (ABSL_PREDICT_FALSE(state == nullptr)) return UseOwnState();
   return *state;
 }
 

@@ -160,7 +160,8 @@ TableStack TableNode::Stack() const {
                             .end_column = place.end_column,
                             .function = place.function,
                             .modules = std::move(modules),
-                            .recorded_line = place.recorded_line});
+                            .recorded_line = place.recorded_line,
+                            .made_by = place.made_by});
     row = stored.caller;
     stack.truncated = stored.callers_omitted || module != 0 ||
                       (row != 0 && stack.frames.size() == TableStack::kLimit);

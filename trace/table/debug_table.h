@@ -57,7 +57,9 @@ struct TableFrame {
   // The modules entered since the next outer frame, outermost first.
   std::vector<TableModule> modules;
   // The line as a tracer recorded it, embedded where the compiler did not have the file.
-  std::string_view recorded_line;
+  std::string_view recorded_line{};
+  // What made the node, where that is not just its line: "in the backward gradient of this line".
+  std::string_view made_by{};
 };
 
 struct TableStack {

@@ -37,7 +37,7 @@ struct ProvenanceEncoder::Rows {
   absl::flat_hash_map<std::string, uint32_t> string_rows;
   RowWriter<1> strings;
   RowWriter<5> files;
-  RowWriter<7> places;
+  RowWriter<8> places;
   RowWriter<3> modules;
   RowWriter<4> stacks;
 };
@@ -61,7 +61,7 @@ uint32_t ProvenanceEncoder::AddFile(const StoredFile& file) {
 uint32_t ProvenanceEncoder::AddPlace(const StoredPlace& place) {
   return rows_->places.Intern({place.file, place.line, place.column, place.end_line - place.line,
                                place.end_column, AddString(place.function),
-                               AddString(place.recorded_line)});
+                               AddString(place.recorded_line), AddString(place.made_by)});
 }
 
 uint32_t ProvenanceEncoder::AddModule(const StoredModule& module) {
@@ -120,7 +120,8 @@ absl::Status ProvenanceDecoder::Load(proto::Provenance& stored) {
                                     {"end line", kBelow, kPast32Bits},
                                     {"end column", kBelow, kPast32Bits},
                                     {"function", kBelow, string_count()},
-                                    {"recorded line", kBelow, string_count()}}));
+                                    {"recorded line", kBelow, string_count()},
+                                    {"maker", kBelow, string_count(), /*optional=*/true}}));
   status.Update(rows_->modules.Load("modules", *stored.mutable_modules(),
                                     {{"outer module", kPointsBack},
                                      {"instance", kBelow, string_count()},
@@ -155,7 +156,8 @@ StoredPlace ProvenanceDecoder::Place(uint32_t row) const {
           .end_line = line + rows_->places.at32(row, 3),
           .end_column = rows_->places.at32(row, 4),
           .function = String(rows_->places.at(row, 5)),
-          .recorded_line = String(rows_->places.at(row, 6))};
+          .recorded_line = String(rows_->places.at(row, 6)),
+          .made_by = String(rows_->places.columns() > 7 ? rows_->places.at(row, 7) : 0)};
 }
 
 StoredModule ProvenanceDecoder::Module(uint32_t row) const {

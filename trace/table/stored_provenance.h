@@ -38,6 +38,7 @@ struct StoredPlace {
   uint32_t end_column = 0;
   std::string_view function;
   std::string_view recorded_line;
+  std::string_view made_by;
 };
 
 struct StoredModule {

@@ -5,8 +5,8 @@
 #include <string_view>
 #include <utility>
 
-#include "absl/strings/ascii.h"
 #include "absl/strings/str_join.h"
+#include "irtrace/trace/carets.h"
 #include "irtrace/trace/strings.h"
 #include "irtrace/trace/text.h"
 
@@ -85,15 +85,25 @@ std::string_view RootType(const TableStack& stack) {
 
 // `line`, with tildes under its bytes from `begin` to `end`.
 void AppendMarked(std::string_view line, size_t begin, size_t end, std::string& out) {
-  begin = CharacterStart(line, begin);
-  end = std::max(begin, CharacterStart(line, std::min(end, begin + kMaxShownBytes)));
-  const size_t first = CharacterStart(line, begin - std::min(begin, kMaxShownBytes));
-  const std::string before =
-      Cat(first == 0 ? "" : "...", Printable(line.substr(first, begin - first)));
-  const std::string_view marked = line.substr(begin, end - begin);
-  Append(out, before, Printable(marked), Shown(line.substr(end)), "\n");
-  out.append(DisplayWidth(before), ' ').append(std::max<size_t>(DisplayWidth(marked), 1), '~');
-  out += " <--- HERE\n";
+  const ShownLine shown = ShowLine(line, CharacterStart(line, begin), CharacterStart(line, end));
+  Append(out, shown.text, "\n", RenderUnderline(shown, {.caret = '~', .label = " <--- HERE"}),
+         "\n");
+}
+
+// The modules and functions that are known, from the root's type to the operator.
+std::string PlainHierarchy(const TableStack& stack, std::string_view top, std::string_view op) {
+  std::string hierarchy = Shown(top);
+  for (const TableFrame& frame : stack.frames) {
+    for (const TableModule& module : frame.modules) {
+      if (module.instance.empty()) continue;
+      Append(hierarchy, hierarchy.empty() ? "" : ".", Shown(module.instance));
+      if (!module.type.empty()) Append(hierarchy, "(", Shown(module.type), ")");
+      if (&module == &frame.modules.back() && !frame.function.empty()) {
+        Append(hierarchy, "::", Shown(frame.function));
+      }
+    }
+  }
+  return Cat(hierarchy, hierarchy.empty() || op.empty() ? "" : ".", Shown(op));
 }
 
 void AppendSource(const TableFrame& frame, const TableSources& sources, uint32_t context,
@@ -101,25 +111,22 @@ void AppendSource(const TableFrame& frame, const TableSources& sources, uint32_t
   const std::optional<std::string_view> line = sources.Line(frame.file, frame.line);
   if (!line) {
     // Columns do not apply to a recorded line, which has lost its indentation.
-    const std::string_view recorded =
-        StdView(absl::StripAsciiWhitespace(AbslView(frame.recorded_line)));
+    const std::string_view recorded = Trim(frame.recorded_line);
     if (recorded.empty()) return;
     AppendMarked(Cat("    ", Shown(recorded)), 4, std::string::npos, out);
     return;
   }
   for (uint32_t at = frame.line - std::min(context, frame.line - 1); at < frame.line; ++at) {
-    Append(out, Shown(*sources.Line(frame.file, at)), "\n");
+    Append(out, ShowLine(*sources.Line(frame.file, at), 0, 0).text, "\n");
   }
-  const size_t indent = line->size() - absl::StripLeadingAsciiWhitespace(AbslView(*line)).size();
+  const size_t indent = line->size() - TrimStart(*line).size();
   const bool ends_here = frame.end_line == frame.line && frame.end_column != 0;
-  AppendMarked(
-      *line, frame.column == 0 ? indent : frame.column - 1,
-      ends_here ? frame.end_column - 1 : absl::StripTrailingAsciiWhitespace(AbslView(*line)).size(),
-      out);
+  AppendMarked(*line, frame.column == 0 ? indent : frame.column - 1,
+               ends_here ? frame.end_column - 1 : TrimEnd(*line).size(), out);
   for (uint32_t i = 0; i < context; ++i) {
     const std::optional<std::string_view> after = sources.Line(frame.file, frame.line + 1 + i);
     if (!after) break;
-    Append(out, Shown(*after), "\n");
+    Append(out, ShowLine(*after, 0, 0).text, "\n");
   }
 }
 
@@ -154,8 +161,10 @@ absl::StatusOr<Symbolized> Symbolizer::Symbolize(absl::Span<const DebugHandle> h
     const std::string_view top =
         options_.top_type.empty() ? RootType(whole.stack) : std::string_view(options_.top_type);
     whole.module_hierarchy =
-        Cat("top(", Shown(top, "UNKNOWN_TYPE"), ")::", kUnknown, whole.module_hierarchy,
-            candidate.op.empty() ? "" : ".", Shown(candidate.op));
+        options_.plain_hierarchy
+            ? PlainHierarchy(whole.stack, top, candidate.op)
+            : Cat("top(", Shown(top, "UNKNOWN_TYPE"), ")::", kUnknown, whole.module_hierarchy,
+                  candidate.op.empty() ? "" : ".", Shown(candidate.op));
   }
   result.omitted_stacks = innermost.omitted;
   return result;
@@ -173,8 +182,9 @@ absl::StatusOr<std::string> Symbolizer::Describe(absl::Span<const DebugHandle> h
   if (!found.ok()) return found.status();
   std::string text;
   for (const SymbolizedStack& each : found->stacks) {
-    Append(text, text.empty() ? "" : "Fused with:\n", "Module hierarchy:", each.module_hierarchy,
-           "\n", Traceback(each.stack));
+    Append(text, text.empty() ? "" : "Fused with:\n",
+           "Module hierarchy:", options_.plain_hierarchy ? " " : "", each.module_hierarchy, "\n",
+           Traceback(each.stack));
   }
   if (found->omitted_stacks > 0) {
     Append(text, "Fused with ", found->omitted_stacks, " more.\n");
@@ -187,12 +197,14 @@ absl::StatusOr<std::string> Symbolizer::Describe(absl::Span<const DebugHandle> h
 }
 
 std::string Symbolizer::Traceback(const TableStack& stack) const {
-  std::string text = Cat("Traceback of ", Printable(options_.title), " (most recent call last):\n");
+  std::string text = Cat("Traceback", options_.title.empty() ? "" : " of ",
+                         Printable(options_.title), " (most recent call last):\n");
   if (stack.truncated) text += "  [outer frames left out]\n";
   for (const TableFrame& frame : stack.frames) {
     Append(text, "  File \"", Shown(frame.file.path, kUnknown), "\"");
     if (frame.line != 0) Append(text, ", line ", frame.line);
-    Append(text, ", in ", Shown(frame.function, kUnknown), "\n");
+    Append(text, ", in ", Shown(frame.function, kUnknown));
+    Append(text, frame.made_by.empty() ? "" : ", ", Shown(frame.made_by), "\n");
     AppendSource(frame, sources_, options_.context_lines, text);
   }
   return text;

@@ -5,7 +5,6 @@
 #include <utility>
 
 #include "absl/container/flat_hash_map.h"
-#include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "irtrace/trace/internal/ancestry.h"
 #include "irtrace/trace/provenance.h"
@@ -18,9 +17,7 @@ namespace {
 // Whether the file no longer says what it said when the program was traced.
 bool HasChanged(const SourceFile& file) {
   return std::ranges::any_of(file.recorded_lines(), [&](const auto& recorded) {
-    const std::optional<std::string_view> line = file.Lines(recorded.first, recorded.first);
-    return !line || absl::StripAsciiWhitespace(AbslView(*line)) !=
-                        absl::StripAsciiWhitespace(AbslView(recorded.second));
+    return file.LineHasChanged(recorded.first);
   });
 }
 
@@ -29,6 +26,7 @@ DebugInfo ParentWithSameCalls(const TraceManager& traces, DebugInfo info) {
   const internal::RecordStore& store = traces.records();
   const internal::Record record = store.Node(info);
   if (record.tag() == internal::Tag::kCalled || internal::ScopeOf(record) != 0) return {};
+  if (!internal::MeaningOf(record).empty()) return {};
   const DebugInfo parent = internal::MainParent(store, record);
   if (!internal::OwnLocation(record).known()) return parent;
   // A place of its own can make a frame of a call's scope, or of one that had nothing to show.
@@ -77,6 +75,8 @@ class TableWriter {
     encoding::StoredFrame row;
     Location location;
     std::string_view function;
+    std::vector<std::string_view> meanings;
+    Location transformed;
   };
 
   AddedFile AddFile(SourceId id) {
@@ -101,8 +101,13 @@ class TableWriter {
     if (options_.embed_source && !file.has_text) {
       recorded = traces_.source(at.file())->RecordedLine(at.begin().line).value_or("");
     }
+    const SourceFile* from = traces_.source(frame.transformed.file());
+    const std::string made_by =
+        from == nullptr ? ""
+                        : MadeBy({at, {}, {}, frame.meanings, frame.transformed},
+                                 ReplacePrefix(from->display_path(), options_.path_map));
     return out_.provenance.AddPlace({file.row, at.begin().line, at.begin().column, at.end().line,
-                                     at.end().column, frame.function, recorded});
+                                     at.end().column, frame.function, recorded, made_by});
   }
 
   // Adds all but the innermost frame, and returns that without its place.
@@ -112,7 +117,9 @@ class TableWriter {
       const uint32_t caller = AddFrame(frame);
       frame = {{caller, 0, 0, caller == 0 && stack.truncated},
                stack.frames[i].location,
-               stack.frames[i].function};
+               stack.frames[i].function,
+               stack.frames[i].meanings,
+               stack.frames[i].transformed};
       for (const ModuleScope& each : stack.frames[i].modules) {
         frame.row.module = out_.provenance.AddModule({frame.row.module, each.instance, each.type});
       }

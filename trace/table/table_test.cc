@@ -190,9 +190,10 @@ TEST_CASE_METHOD(Model, "odd text stays text, and marks stay under it") {
   builder.Add({At(2, 100'001, 900'000), "far"});
   builder.Add({At(3, 1, 2), "past the end"});
   const DebugTable table = Opened(builder);
-  CHECK_THAT(Described(table, {1}), !ContainsSubstring("\x1b") &&
-                                        ContainsSubstring(" \u754c = f(\\x1b)\n      ~~~~~~~ <-"));
-  CHECK_THAT(Described(table, {2}), EndsWith("xy\n" + std::string(515, ' ') + "~ <--- HERE\n"));
+  CHECK_THAT(Described(table, {1}),
+             !ContainsSubstring("\x1b") &&
+                 ContainsSubstring("    \u754c = f(\\x1b)\n         ~~~~~~~ <-"));
+  CHECK_THAT(Described(table, {2}), EndsWith("xy\n" + std::string(43, ' ') + "~ <--- HERE\n"));
   CHECK_THAT(Described(table, {3}), EndsWith("line 3, in <unknown>\n"));
 }
 
@@ -289,10 +290,11 @@ std::vector<DebugInfo> RandomProgram(TraceManager& traces, uint32_t seed) {
 std::string Spelled(const TraceManager& traces, const CallStack& stack) {
   std::string text;
   for (size_t i = stack.frames.size(); i-- > 0;) {
-    const auto& [at, function, modules] = stack.frames[i];
+    const Location& at = stack.frames[i].location;
     Append(text, "|", at.known() ? traces.source(at.file())->path() : "", ":", at.begin().line, ":",
-           at.begin().column, ":", at.end().line, ":", at.end().column, function);
-    for (const ModuleScope& each : modules) Append(text, ".", each.instance, "/", each.type);
+           at.begin().column, ":", at.end().line, ":", at.end().column, stack.frames[i].function);
+    for (const ModuleScope& each : stack.frames[i].modules)
+      Append(text, ".", each.instance, "/", each.type);
   }
   return text;
 }
@@ -388,6 +390,33 @@ TEST_CASE("a large table takes at most 8 bytes a handle") {
     CHECK(table.Find(8'000).at(0).node.Stack().frames.back().line ==
           workload.operations.back().line);
   }
+}
+
+TEST_CASE_METHOD(Model, "a traceback says what made a node, through later rewrites") {
+  const DebugInfo gradient = Derive(kBackwardGradient, At(5));
+  TableBuilder builder(traces, {.embed_source = true});
+  const DebugHandle rewritten = builder.Add({Derive(kOptimize, gradient), "TanhGrad"});
+  const DebugHandle in_rule = builder.Add({Relocate(gradient, Location(file, {7})), "Mul"});
+  const DebugHandle forward = builder.Add({Derive(kOptimize, At(5)), "Tanh"});
+  const DebugTable table = Opened(builder);
+  CHECK_THAT(Described(table, {rewritten}),
+             ContainsSubstring("line 5, in <unknown>, in the backward gradient of this line\n"));
+  CHECK_THAT(
+      Described(table, {in_rule}),
+      ContainsSubstring("line 7, in <unknown>, in the backward gradient of /src/model.py:5\n"));
+  CHECK_THAT(Described(table, {forward}), !ContainsSubstring("gradient"));
+}
+
+TEST_CASE_METHOD(Model, "a plain traceback has only what is known") {
+  TableBuilder builder(traces);
+  const DebugHandle in_function = builder.Add({In({At(2), "helper"}, 5), "Tanh"});
+  const DebugHandle in_module = builder.Add({In({At(2), "forward", {"attn", "Attn"}}, 5), "Tanh"});
+  const DebugTable table = Opened(builder);
+  const SymbolizerOptions plain{.title = "", .plain_hierarchy = true};
+  CHECK_THAT(Described(table, {in_function}, plain),
+             StartsWith("Module hierarchy: Tanh\nTraceback (most recent call last):\n"));
+  CHECK_THAT(Described(table, {in_module}, plain),
+             StartsWith("Module hierarchy: attn(Attn)::forward.Tanh\n"));
 }
 
 }  // namespace

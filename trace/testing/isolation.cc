@@ -10,6 +10,7 @@
 #include <cstdio>
 #include <cstdlib>
 #include <fstream>
+#include <iostream>
 #include <sstream>
 
 namespace irtrace::testing {
@@ -38,6 +39,8 @@ ChildProcess::ChildProcess(const std::function<void()>& body) {
   if (id_ == 0) {
     dup2(ends[1], STDOUT_FILENO);
     dup2(ends[1], STDERR_FILENO);
+    // The test framework may have given these buffers that exit() destroys before it flushes them.
+    for (std::ostream* stream : {&std::cout, &std::cerr, &std::clog}) stream->rdbuf(nullptr);
     const rlimit no_core{};
     setrlimit(RLIMIT_CORE, &no_core);
     for (const int fatal : {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGABRT, SIGXFSZ}) {

@@ -289,11 +289,8 @@ void Activation::ReportAll(bool failed) {
 void Activation::Report(Diagnostic diagnostic, Finding& finding) {
   const DiagnosticContext& context = installation_.diagnostics;
   const SnapshotOptions options = context.snapshot_options();
-  const bool is_error =
-      diagnostic.level() == Level::kError ||
-      (diagnostic.level() == Level::kWarning && context.options().warnings_as_errors);
   Snapshot& snapshot = finding.snapshot;
-  if (is_error && options.listings && !TrialScope::Open()) {
+  if (options.listings && diagnostic.WillBeError()) {
     const NodeFrame at(kLabel, DebugInfo(), nullptr, finding.marked);
     Snapshot listed = TakeSnapshot(options);
     for (size_t i = 0; i < std::min(listed.graphs.size(), snapshot.graphs.size()); ++i) {

@@ -150,12 +150,14 @@ bool PackedColumn::Ascends() const {
 
 absl::Status PackedRows::Load(std::string_view name, proto::Rows& stored,
                               std::initializer_list<ColumnRule> rules) {
-  if (stored.count() == 0 || std::cmp_less(stored.columns_size(), rules.size())) {
+  if (stored.count() == 0 ||
+      stored.columns_size() < std::ranges::count(rules, false, &ColumnRule::optional)) {
     return absl::DataLossError(Cat("its ", name, " are missing"));
   }
   size_ = stored.count();
   columns_.reserve(rules.size());
   for (const ColumnRule& rule : rules) {
+    if (std::cmp_equal(columns_.size(), stored.columns_size())) break;
     proto::Column& packed = *stored.mutable_columns(static_cast<int>(columns_.size()));
     PackedColumn& column = columns_.emplace_back();
     const std::string_view fault =

@@ -104,6 +104,8 @@ struct ColumnRule {
   std::string_view name;
   Check check = kAny;
   uint64_t limit = 0;
+  // A file may end its columns before this one.
+  bool optional = false;
 };
 
 class PackedRows {
@@ -114,6 +116,7 @@ class PackedRows {
 
   // At least 1 once loaded.
   uint32_t size() const { return size_; }
+  size_t columns() const { return columns_.size(); }
 
   uint64_t at(size_t row, size_t column) const { return columns_[column][row]; }
   uint32_t at32(size_t row, size_t column) const { return static_cast<uint32_t>(at(row, column)); }
