@@ -74,13 +74,13 @@ TEST_CASE_METHOD(Reporting, "the last pattern that matches a whole id or name se
   Diagnostic(kUnused, "x").Emit();
   CHECK_THAT(context, ReportedOnly({{kMismatch, Level::kNote}}));
   CHECK(context.count(Level::kNote) == 1);
-  CHECK(context.Suppress("(").message().starts_with("'(' is not a valid pattern"));
+  CHECK(std::string(context.Suppress("(").message()).starts_with("'(' is not a valid pattern"));
 }
 
 TEST_CASE("warnings can be errors") {
   DiagnosticContext context({.warnings_as_errors = true, .dump = {.enabled = false}});
   const DiagnosticScope current(context);
-  CHECK(Diagnostic(kUnused, "x").Fail().message().starts_with("error[TST002"));
+  CHECK(std::string(Diagnostic(kUnused, "x").Fail().message()).starts_with("error[TST002"));
   CHECK(Diagnostic(kUnused, "x").SetLevel(Level::kNote).Fail().ok());
 }
 
@@ -275,10 +275,15 @@ TEST_CASE("an engine has a run for each context, and one for what is raised outs
 
 // Mappings as well as the heap, because a manager maps its records itself.
 size_t BytesInUse() {
-  size_t pages = 0;
-  std::ifstream("/proc/self/statm") >> pages;
-  REQUIRE(pages > 0);
-  return pages * sysconf(_SC_PAGESIZE) + mallinfo2().uordblks;
+  // Under qemu, statm would be that of the emulator.
+  std::ifstream maps("/proc/self/maps");
+  size_t mapped = 0;
+  for (std::string line; std::getline(maps, line);) {
+    mapped +=
+        std::stoull(line.substr(line.find('-') + 1), nullptr, 16) - std::stoull(line, nullptr, 16);
+  }
+  REQUIRE(mapped > 0);
+  return mapped + mallinfo2().uordblks;
 }
 
 TEST_CASE("1,000 failed compilations do not grow the process") {

@@ -200,8 +200,8 @@ std::string Actual(const TraceManager& traces, const std::vector<DebugInfo>& han
   for (const CallFrame& frame : InlinedStack(traces, info).frames) {
     Append(out, " ", frame.location.begin().line, ":", frame.function);
   }
-  std::vector<std::string_view> history;
-  for (const Derivation& step : History(traces, info)) history.push_back(step.kind->name);
+  std::vector<std::string> history;
+  for (const Derivation& step : History(traces, info)) history.emplace_back(step.kind->name);
   std::vector<size_t> origins;
   for (const Origin& origin : FusedOrigins(traces, info, handles.size()).shown) {
     origins.push_back(index_of(origin.info));

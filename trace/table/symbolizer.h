@@ -31,14 +31,14 @@ namespace irtrace {
 
 struct SymbolizerOptions {
   // If empty, the type of the root module in the table, else UNKNOWN_TYPE.
-  std::string top_type;
+  std::string top_type{};
   // Follows "Traceback of ". If it is empty, the heading is Python's.
   std::string title = "TorchScript";
   // Lines shown before and after the marked one.
   uint32_t context_lines = 1;
   // The stacks described for a handle that stands for several. The rest are counted.
   size_t max_stacks = 8;
-  TableSourceReader read_source;
+  TableSourceReader read_source{};
   // Leaves out of a hierarchy what TorchScript spells UNKNOWN_INSTANCE, UNKNOWN_TYPE or <unknown>,
   // and so gives "Net.attn(Attn)::forward.aten::matmul".
   bool plain_hierarchy = false;

@@ -31,17 +31,17 @@ struct TableOptions {
   bool embed_source = false;
   // Keep the names of nodes, so that they can be looked up.
   bool names = true;
-  std::vector<PathPrefix> path_map;
+  std::vector<PathPrefix> path_map{};
   // The origins kept for one fused node. The rest are counted.
   size_t max_origins = 1024;
 };
 
 // One operation of the compiled program. The views are copied.
 struct TableEntry {
-  DebugInfo info;
-  std::string_view op;
+  DebugInfo info{};
+  std::string_view op{};
   // If empty, the name that `info` carries.
-  std::string_view name;
+  std::string_view name{};
 };
 
 // All methods are thread-safe. Where a method takes several entries, one handle stands for all of

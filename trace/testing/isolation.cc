@@ -61,6 +61,11 @@ Outcome ChildProcess::Wait() const {
     outcome.output.append(block.data(), count);
   }
   close(output_);
+  // The emulator's own last word on a fatal signal.
+  if (const size_t at = outcome.output.rfind("qemu: uncaught target signal");
+      at != std::string::npos) {
+    outcome.output.resize(at);
+  }
   int status = 0;
   Require(waitpid(id_, &status, 0) == id_, "waitpid");
   outcome.signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
