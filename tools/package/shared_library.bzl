@@ -8,6 +8,8 @@ load("@bazel_tools//tools/cpp:toolchain_utils.bzl", "find_cpp_toolchain", "use_c
 load("@rules_cc//cc/common:cc_common.bzl", "cc_common")
 load("@rules_cc//cc/common:cc_info.bzl", "CcInfo")
 
+ObjectsInfo = provider("What the package links again, with fewer exports.", fields = ["objects"])
+
 def _linking_context(inputs):
     return cc_common.create_linking_context(linker_inputs = depset(inputs))
 
@@ -21,6 +23,15 @@ def _irtrace_shared_library_impl(ctx):
         else:
             foreign.append(each)
 
+    compilation = [merged.compilation_context]
+    runfiles = ctx.runfiles()
+    base = ctx.attr.base
+    if base:
+        objects = [file for file in objects if file not in base[ObjectsInfo].objects]
+        foreign = base[CcInfo].linking_context.linker_inputs.to_list() + foreign
+        compilation.append(base[CcInfo].compilation_context)
+        runfiles = base[DefaultInfo].default_runfiles
+
     toolchain = find_cpp_toolchain(ctx)
     tools = dict(
         actions = ctx.actions,
@@ -33,29 +44,32 @@ def _irtrace_shared_library_impl(ctx):
         ),
     )
     linked = cc_common.link(
-        name = "irtrace",
+        name = ctx.attr.library,
         compilation_outputs = cc_common.create_compilation_outputs(pic_objects = depset(objects)),
         linking_contexts = [_linking_context(foreign)],
         output_type = "dynamic_library",
-        user_link_flags = ["-Wl,-soname,libirtrace.so"],
+        user_link_flags = ["-Wl,-soname,lib%s.so" % ctx.attr.library],
         **tools
     ).library_to_link
     file = linked.resolved_symlink_dynamic_library or linked.dynamic_library
     library = cc_common.create_library_to_link(dynamic_library = file, **tools)
     own = cc_common.create_linker_input(owner = ctx.label, libraries = depset([library]))
     return [
-        DefaultInfo(files = depset([file]), runfiles = ctx.runfiles([library.dynamic_library])),
+        DefaultInfo(files = depset([file]), runfiles = runfiles.merge(ctx.runfiles([library.dynamic_library]))),
+        ObjectsInfo(objects = objects),
         CcInfo(
-            compilation_context = merged.compilation_context,
+            compilation_context = cc_common.merge_compilation_contexts(compilation_contexts = compilation),
             linking_context = _linking_context([own] + foreign),
         ),
     ]
 
 irtrace_shared_library = rule(
-    doc = "libirtrace.so, with the headers of `deps` and their libraries from other repositories.",
+    doc = "lib<library>.so, with the headers of `deps` and their libraries from other repositories.",
     implementation = _irtrace_shared_library_impl,
     attrs = {
+        "base": attr.label(providers = [CcInfo, ObjectsInfo], doc = "Is linked, in place of the code that it has."),
         "deps": attr.label_list(providers = [CcInfo]),
+        "library": attr.string(mandatory = True),
         "_cc_toolchain": attr.label(default = "@bazel_tools//tools/cpp:current_cc_toolchain"),
     },
     fragments = ["cpp"],
