@@ -74,17 +74,24 @@ bool LooksLikeSizes(const ir::Type& type) {
 
 }  // namespace
 
-void ExternalData::Survey() {
-  if (std::exchange(surveyed_, true)) return;
+void ExternalData::Note(const TensorView& tensor) {
+  if (!tensor.external || examined_) return;
+  const ExternalPlace& place = *tensor.external;
+  DataFile& file = files_[place.location];
+  ++file.tensors;
+  file.end = std::max(file.end, place.offset + std::min(place.length, UINT64_MAX - place.offset));
+}
+
+const std::map<std::string_view, DataFile>& ExternalData::Finish() {
+  if (std::exchange(examined_, true)) return files_;
+  for (auto& [location, file] : files_) Examine(location, file);
+  return files_;
+}
+
+void ExternalData::NoteWholeModel() {
+  files_.clear();
   Damage damage = Damage::kNone;
-  const auto add = [&](std::string_view bytes) {
-    const std::optional<ExternalPlace> place = ReadTensorView(bytes, damage).external;
-    if (!place) return;
-    DataFile& file = files_[place->location];
-    ++file.tensors;
-    file.end =
-        std::max(file.end, place->offset + std::min(place->length, UINT64_MAX - place->offset));
-  };
+  const auto add = [&](std::string_view bytes) { Note(ReadTensorView(bytes, damage)); };
   const auto add_sparse = [&](std::string_view bytes) {
     for (Wire wire(bytes, damage); wire.Next();) {
       if (wire.field() == 1 || wire.field() == 2) add(wire.bytes());
@@ -104,7 +111,6 @@ void ExternalData::Survey() {
           }
         }
       });
-  for (auto& [location, file] : files_) Examine(location, file);
 }
 
 void ExternalData::Examine(std::string_view location, DataFile& file) const {
@@ -149,6 +155,8 @@ void ExternalData::Examine(std::string_view location, DataFile& file) const {
 }
 
 const ir::Type* ExternalData::Read(ir::TypePool& types, TensorView tensor, std::string_view value) {
+  if (!examined_) NoteWholeModel();
+  Finish();
   const ExternalPlace place = tensor.external.value_or(ExternalPlace());
   const ir::Type* shape = types.Tensor(tensor.dtype, tensor.dims);
   const auto found = files_.find(place.location);

@@ -51,21 +51,23 @@ class ExternalData {
   ExternalData(const ModelView& model, std::string model_path)
       : model_(model), model_path_(std::move(model_path)) {}
 
-  // Looks at each file that the model names, unless that has been done.
-  void Survey();
+  // Call this for each tensor that is imported.
+  void Note(const TensorView& tensor);
 
   // As TypeWithElements. `value` is the tensor's name in its graph.
   const ir::Type* Read(ir::TypePool& types, TensorView tensor, std::string_view value);
 
-  // By their names in the model. Empty before the survey.
-  const std::map<std::string_view, DataFile>& files() const { return files_; }
+  // The files, by their names in the model.
+  const std::map<std::string_view, DataFile>& Finish();
 
  private:
+  // A file can be judged only once all its tensors are known, so reading has to walk ahead.
+  void NoteWholeModel();
   void Examine(std::string_view location, DataFile& file) const;
 
   const ModelView& model_;
   const std::string model_path_;
-  bool surveyed_ = false;
+  bool examined_ = false;
   std::map<std::string_view, DataFile> files_;
 };
 

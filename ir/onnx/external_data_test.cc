@@ -58,6 +58,17 @@ TEST_CASE_METHOD(Folder, "data is read under the names that exporters give it") 
   CHECK(CheckWith("m.onnx.data", target + "another model's tensors\x01").outputs == "f32[3,2]");
 }
 
+TEST_CASE_METHOD(Folder,
+                 "a file's size is held against all its tensors, and not only those read so far") {
+  Put("weights.bin", target + Bytes<float>({0.3F, 0.7F}));
+  const TestProgram program =
+      ir::CompileForTest(root / "m.onnxtxt", R"(g (float[6] x) => (float[] y)
+      <int64[2] s = ["location" : "weights.bin"], float[2] w = ["location" : "weights.bin", "offset" : "16"]> {
+        r = Reshape(x, s) y = Add(r, w) })");
+  CHECK(program.outputs == "f32[3,2]");
+  CHECK(program.messages.empty());
+}
+
 TEST_CASE_METHOD(Folder, "data is read only from under the model's folder") {
   Put("far.bin", target);
   for (const std::string& outside : {std::string("../far.bin"), (root / "far.bin").string()}) {

@@ -186,7 +186,7 @@ absl::Status Import(const ModelFile& file, const ModelFile* original, TraceManag
   }
   imported.has_stacks = state.has_stacks || !decoded.positions().empty();
   imported.inferred_origins = std::move(state.inferred_origins);
-  for (const auto& [location, data] : state.values.external().files()) {
+  for (const auto& [location, data] : state.values.external().Finish()) {
     WarnOfDataFile(location, data, file.path);
     for (const std::string_view value : data.unread) imported.unread.emplace(value);
   }

@@ -5,7 +5,7 @@
 #include <utility>
 
 #include "absl/strings/ascii.h"
-#include "absl/strings/match.h"
+#include "absl/strings/strip.h"
 #include "irtrace/ir/onnx/views.h"
 
 // The field numbers are those of onnx.proto.
@@ -33,8 +33,9 @@ bool CanDecideSizes(const TensorView& tensor) {
 bool IsPlainlyNoWeight(const TensorView& tensor) {
   if (tensor.dtype == DType::kI64 || tensor.dtype == DType::kBool)
     return tensor.count <= ir::kMaxValues;
-  return tensor.count == 1 && !absl::StrContains(tensor.name, "weight") &&
-         !absl::StrContains(tensor.name, "bias") && !absl::StrContains(tensor.name, "running_");
+  const std::string_view name = absl::StripSuffix(tensor.name, "_quantized");
+  return tensor.count == 1 && !name.ends_with("weight") && !name.ends_with("bias") &&
+         !name.ends_with("running_mean") && !name.ends_with("running_var");
 }
 
 }  // namespace
@@ -98,7 +99,7 @@ bool ValueReader::WantsElements(const TensorView& tensor, std::string_view value
 }
 
 const Type* ValueReader::TypeOf(TensorView tensor, std::string_view value) {
-  if (tensor.external) external_.Survey();
+  external_.Note(tensor);
   if (!WantsElements(tensor, value)) return types_.Tensor(tensor.dtype, tensor.dims);
   return tensor.external ? external_.Read(types_, std::move(tensor), value)
                          : TypeWithElements(types_, tensor, damage_);
@@ -117,7 +118,7 @@ NamedTensor ValueReader::ReadSparseTensor(std::string_view bytes) {
     if (wire.field() == 1) values = ReadTensorView(wire.bytes(), damage_);
     if (wire.field() == 3) AppendDims(wire, dims);
   }
-  if (values.external) external_.Survey();
+  external_.Note(values);
   return {values.name, types_.Tensor(values.dtype, dims)};
 }
 

@@ -47,7 +47,7 @@ class ValueReader {
   // Grows whenever a result depends on how a value is used, and not on its bytes alone.
   size_t questions_of_use() const { return questions_of_use_; }
 
-  const ExternalData& external() const { return external_; }
+  ExternalData& external() { return external_; }
 
  private:
   const ir::Type* ReadNestedType(std::string_view bytes, size_t depth);

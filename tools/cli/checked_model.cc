@@ -52,21 +52,22 @@ CheckedModel Conclude(ir::Compilation& compilation) {
   return checked;
 }
 
-// MessagePack, unlike JSON, takes strings of any bytes.
+// MessagePack, unlike JSON, takes strings of any bytes. The run follows it, since it may be large.
 std::string Encode(const CheckedModel& checked) {
+  const std::string run = SerializeRun(checked.run);
   std::string bytes;
   Json::to_msgpack({{"refused", checked.refused},
                     {"nodes", checked.coverage.nodes},
                     {"gaps", checked.coverage.gaps},
                     {"outputs", checked.outputs},
-                    {"run", SerializeRun(checked.run)}},
+                    {"run_size", run.size()}},
                    bytes);
-  return bytes;
+  return bytes.append(run);
 }
 
 absl::StatusOr<CheckedModel> Decode(std::string_view bytes) {
-  const Json json = Json::from_msgpack(bytes);
-  absl::StatusOr<Run> run = ParseRun(json["run"].get_ref<const std::string&>());
+  const Json json = Json::from_msgpack(bytes, /*strict=*/false);
+  absl::StatusOr<Run> run = ParseRun(bytes.substr(bytes.size() - json["run_size"].get<size_t>()));
   if (!run.ok()) return run.status();
   CheckedModel checked{*std::move(run)};
   json["refused"].get_to(checked.refused);
