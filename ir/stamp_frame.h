@@ -16,6 +16,9 @@ namespace irtrace::ir {
 // A node that came from the input file and records no source. It is no loss of any pass.
 inline constexpr TraceKind kImported{.name = "imported", .is_origin = true};
 
+// A node whose stack is that of a node in another model, which it was probably made from.
+inline constexpr TraceKind kInferred{.name = "inferred"};
+
 // More modules than this in one frame are left out.
 inline constexpr size_t kMaxModulesInFrame = 64;
 

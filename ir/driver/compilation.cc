@@ -64,11 +64,23 @@ Compilation::Compilation(const std::string& path, const CompileOptions& options,
   Refuse(failure.message());
 }
 
+void Compilation::Collector::Write(const Run& more, const std::string& /*dump_note*/) {
+  reports.insert(reports.end(), more.reports.begin(), more.reports.end());
+}
+
+Run Compilation::Finish() {
+  const ContextOptions options = context_->options();
+  context_.reset();
+  return {options.tool, options.version, options.category, options.source_root,
+          std::move(collector_.reports)};
+}
+
 void Compilation::Prepare(const CompileOptions& options) {
   ContextOptions context = options.context;
   context.name = path_ == kPipedModel ? "stdin" : fs::path(path_).stem();
   context.artifact = path_;
   context_ = std::make_unique<DiagnosticContext>(std::move(context));
+  context_->AddSink(collector_);
   for (const auto& [id, level] : options.levels) {
     // An id is a valid pattern.
     (level == Level::kNone ? context_->Suppress(id) : context_->SetLevel(id, level)).IgnoreError();
@@ -92,6 +104,8 @@ void Compilation::Refuse(MakeDiagnostic make) {
   options.dump.enabled = false;
   context_->Clear();
   context_ = std::make_unique<DiagnosticContext>(std::move(options));
+  collector_.reports.clear();
+  context_->AddSink(collector_);
   const DiagnosticScope current(*context_);
   make().Emit();
 }

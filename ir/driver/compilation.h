@@ -1,7 +1,7 @@
 // One model from its file to its analysis, in any of the formats.
 //
 //   Compilation compilation("model.onnx", {});
-//   for (const auto& report : compilation.context()->run().reports) ...
+//   for (const auto& report : compilation.Finish().reports) ...
 
 #ifndef IRTRACE_IR_DRIVER_COMPILATION_H_
 #define IRTRACE_IR_DRIVER_COMPILATION_H_
@@ -14,6 +14,7 @@
 
 #include "absl/status/status.h"
 #include "irtrace/diag/context.h"
+#include "irtrace/diag/sink.h"
 #include "irtrace/ir/activation.h"
 #include "irtrace/ir/coverage.h"
 #include "irtrace/ir/graph.h"
@@ -58,8 +59,11 @@ class Compilation {
   // The model could not be read, or the options do not fit it. The one report says why.
   bool refused() const { return refused_; }
 
-  // Holds the diagnostics, which have not been flushed. It may be taken, and outlives the rest.
-  std::unique_ptr<DiagnosticContext>& context() { return context_; }
+  // Null after Finish.
+  const DiagnosticContext* context() const { return context_.get(); }
+
+  // Ends the context, and returns all that it reported, however much. Call it once.
+  Run Finish();
 
   // These are empty if the model could not be read. Make `traces` current to use the module.
   TraceManager& traces() { return traces_; }
@@ -68,6 +72,12 @@ class Compilation {
   Coverage coverage() const { return CoverageOf(module_, analysis_, imported_.unread); }
 
  private:
+  struct Collector final : Sink {
+    void Write(const Run& more, const std::string& dump_note) override;
+
+    std::vector<std::shared_ptr<const Report>> reports;
+  };
+
   void Prepare(const CompileOptions& options);
   absl::Status ImportOnnx(std::string_view bytes, const CompileOptions& options);
   void Compile(std::string_view bytes, const CompileOptions& options);
@@ -81,6 +91,7 @@ class Compilation {
   // The loader of `traces_` refers to it.
   onnx::ImportedModel imported_;
   TraceManager traces_;
+  Collector collector_;
   std::unique_ptr<DiagnosticContext> context_;
   Module module_;
   Analysis analysis_;

@@ -30,7 +30,7 @@ TestProgram CompileForTest(const std::string& path, std::string_view bytes,
   for (const std::string& pass : options.passes) compile.passes.push_back(*FindPass(pass));
   compile.lines_from = options.lines_from;
   Compilation compilation(path, compile, bytes);
-  const Run run = compilation.context()->run();
+  const Run run = compilation.Finish();
   TestProgram program{
       .refused = compilation.refused(), .reports = run.reports, .dump = RenderListing(run)};
   for (const auto& report : run.reports) program.messages += RenderText(*report);

@@ -295,9 +295,11 @@ class GraphImporter final : public EvalHost {
                      : module_.AddCall(graph_, first_output, op, operands_);
         });
     call->label = module_.Keep(node.name);
-    if (const NodeView* source = origin.inferred_from)
+    if (const NodeView* source = origin.inferred_from) {
+      call->debug_info = Derive(ir::kInferred, call->debug_info);
       state_.inferred_origins[call->name] =
           absl::StrCat(source->op, source->name.empty() ? "" : " ", source->name);
+    }
     graph_->nodes.pop_back();
 
     const NodeFrame frame("import", call->debug_info, this, &node);

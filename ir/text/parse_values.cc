@@ -102,7 +102,7 @@ const TraceKind& KindNamed(const std::string& name, bool has_parent, TraceManage
   for (const TraceKind* kind :
        {&kCopy, &kResolve, &kPhi, &kIfTrue, &kIfFalse, &kIfAfter, &kLoopHeader, &kLoopBody,
         &kLoopAfter, &kSpecialize, &kInline, &kOptimize, &kForwardGradient, &kBackwardGradient,
-        &kGenerated, &kImported}) {
+        &kGenerated, &kImported, &kInferred}) {
     if (kind->name == name) return *kind;
   }
   return traces.DeclareKind({.name = name, .symbol = name, .is_origin = !has_parent});

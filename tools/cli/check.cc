@@ -168,9 +168,8 @@ int Check(const CheckOptions& options, const Console& console) {
     }
     const absl::StatusOr<std::string> encoded = workers.Take(i);
     if (shows_progress) console.err << "\r\x1b[K";
-    absl::StatusOr<CheckedModel> checked = encoded.ok() ? Decode(*encoded) : encoded.status();
-    results.Add(path,
-                checked.ok() ? *std::move(checked) : Unusable(path, compile, checked.status()));
+    const absl::StatusOr<CheckedModel> checked = encoded.ok() ? Decode(*encoded) : encoded.status();
+    results.Add(path, checked.ok() ? *checked : Unusable(path, compile, checked.status()));
   }
   return results.Finish();
 }

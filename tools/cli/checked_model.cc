@@ -7,7 +7,6 @@
 #include "absl/strings/str_replace.h"
 #include "irtrace/diag/store/store.h"
 #include "irtrace/tools/cli/console.h"
-#include "irtrace/tools/cli/models.h"
 #include "irtrace/trace/text.h"
 #include "nlohmann/json.hpp"
 
@@ -40,7 +39,7 @@ int CheckedModel::ExitCode() const {
 }
 
 CheckedModel Conclude(ir::Compilation& compilation) {
-  CheckedModel checked{TakeReports(compilation), compilation.refused()};
+  CheckedModel checked{compilation.Finish(), compilation.refused()};
   if (checked.refused) return checked;
   checked.coverage = compilation.coverage();
   const ir::Module& module = compilation.module();

@@ -201,6 +201,15 @@ TEST_CASE("a model is symbolized without a table, also under the names that an o
   }
 }
 
+TEST_CASE("an optimised model is symbolized with the lines of its original") {
+  const std::string optimised = Write(testing::NewFolder() / "optimised.textproto",
+                                      R"(ir_version: 9 opset_import { version: 20 }
+      graph { node { name: "Concat_token_3" op_type: "Concat" output: "cat" } })");
+  CHECK_THAT(Irtrace({"symbolize", optimised, "--lines-from", kSound, "Concat_token_3"}).out,
+             StartsWith("Handle 1, node Concat_token_3, whose line is inferred:\n") &&
+                 ContainsSubstring("line 15, in forward"));
+}
+
 TEST_CASE("print gives the typed IR after passes") {
   const Ran ran = Irtrace({"print", "ir/testdata/fold.ir", "--passes", "fold,cse"});
   CHECK(ran.exit_code == 0);

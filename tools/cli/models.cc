@@ -5,25 +5,15 @@
 #include <filesystem>
 #include <istream>
 #include <system_error>
-#include <utility>
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
-#include "irtrace/diag/sink.h"
 #include "irtrace/ir/model_format.h"
 
 namespace irtrace::cli {
 namespace {
 
 namespace fs = std::filesystem;
-
-struct Collector final : Sink {
-  void Write(const Run& more, const std::string& /*dump_note*/) override {
-    all.reports.insert(all.reports.end(), more.reports.begin(), more.reports.end());
-  }
-
-  Run all;
-};
 
 std::string ReadAll(std::istream& in) {
   std::string bytes;
@@ -62,15 +52,6 @@ std::unique_ptr<ir::Compilation> Compile(const std::string& path, const ir::Comp
   if (path != "-") return std::make_unique<ir::Compilation>(path, options);
   const std::string bytes = ReadAll(in);
   return std::make_unique<ir::Compilation>(ir::kPipedModel, options, std::string_view(bytes));
-}
-
-Run TakeReports(ir::Compilation& compilation) {
-  const ContextOptions& options = compilation.context()->options();
-  Collector collector;
-  collector.all = {options.tool, options.version, options.category, options.source_root};
-  compilation.context()->AddSink(collector);
-  compilation.context().reset();
-  return std::move(collector.all);
 }
 
 }  // namespace irtrace::cli

@@ -9,7 +9,6 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
-#include "irtrace/diag/report.h"
 #include "irtrace/ir/driver/compilation.h"
 
 namespace irtrace::cli {
@@ -33,9 +32,6 @@ inline std::vector<std::string> InputsOf(std::vector<std::string> models,
 // For "-", the model is read from `in`.
 std::unique_ptr<ir::Compilation> Compile(const std::string& path, const ir::CompileOptions& options,
                                          std::istream& in);
-
-// Ends the compilation's context, and returns all that it reported.
-Run TakeReports(ir::Compilation& compilation);
 
 }  // namespace irtrace::cli
 

@@ -72,7 +72,9 @@ int WriteTable(const WriteTableOptions& options, const Console& console) {
       *compilation, {.embed_source = options.embed_source, .path_map = options.compile.path_map});
   if (options.output == "-") {
     console.out << table.bytes;
-  } else if (const absl::Status written = WriteFile(options.output, table.bytes); !written.ok()) {
+    return checked.ExitCode();
+  }
+  if (const absl::Status written = WriteFile(options.output, table.bytes); !written.ok()) {
     return console.Refuse(written.message());
   }
   console.Say(absl::StrCat(options.output, ": ", Counted(table.handles, "handle")));
@@ -89,7 +91,7 @@ int Symbolize(const SymbolizeOptions& options, ir::CompileOptions compile, const
     compile.path_map = options.path_map;
     ir::Compilation compilation(options.table, compile, bytes);
     // What a check would say of the model is not what was asked.
-    const Run run = TakeReports(compilation);
+    const Run run = compilation.Finish();
     if (compilation.refused()) {
       ReportPrinter(console).Print(run);
       return kExitUnusable;

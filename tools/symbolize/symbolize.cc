@@ -14,6 +14,7 @@
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
+#include "irtrace/ir/stamp_frame.h"
 #include "irtrace/tools/cli/inert.h"
 #include "irtrace/tools/symbolize/answer_json.h"
 #include "irtrace/tools/symbolize/mentions.h"
@@ -162,13 +163,15 @@ class Command {
     if (!AnyKnown(handles)) return text;
     const std::vector<TableOperation> operations = table_.Find(handles[0]);
     const std::string_view name = operations.empty() ? "" : operations[0].node.name();
+    const bool lent = !operations.empty() && operations[0].node.derived_by() == ir::kInferred.name;
     const std::string guess = inferred_from.empty()
                                   ? ""
                                   : absl::StrCat(" (inferred from the name ",
                                                  Printable(Abbreviated(inferred_from, 512)), ")");
     return cli::Inert(absl::StrCat(handles.size() == 1 ? "Handle " : "Handles ",
                                    absl::StrJoin(handles, ", "), name.empty() ? "" : ", node ",
-                                   Printable(Abbreviated(name, 512)), guess, ":\n", text));
+                                   Printable(Abbreviated(name, 512)), guess,
+                                   lent ? ", whose line is inferred" : "", ":\n", text));
   }
 
   void Answer(std::string_view query, const Matches& matches, bool inferred = false) {
