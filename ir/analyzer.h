@@ -27,8 +27,6 @@ inline constexpr size_t kMaxSteps = 20'000'000;
 struct AnalysisOptions {
   // Report nothing. Passes use this to learn types.
   bool quiet = false;
-  // The level that the user has given a rule, as the context will apply it. kNone hides the rule.
-  std::function<Level(const Rule&)> level_of = [](const Rule& rule) { return rule.level; };
   // Lets the frontend add what only it knows to the diagnostic for a node.
   std::function<void(Diagnostic&, Value failed, std::span<const Trail>)> explain;
 };

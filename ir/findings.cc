@@ -24,7 +24,7 @@ Findings::Finding& Findings::Add(const Fault& fault, Value at, std::span<const T
   // The dump lists the graphs of the first error only.
   const DiagnosticContext* context = DiagnosticContext::Current();
   SnapshotOptions options = context != nullptr ? context->snapshot_options() : SnapshotOptions();
-  const bool is_error = options_.level_of(*fault.rule) == Level::kError;
+  const bool is_error = diagnostic.WillBeError();
   listed_ |= context != nullptr && context->count(Level::kError) > 0;
   options.listings &= is_error && !std::exchange(listed_, listed_ || is_error);
   if (findings_.size() >= kMaxExplained && !options.listings)
@@ -58,14 +58,16 @@ void Findings::AddFault(const Fault& fault, Value at, const Node* call) {
       trails.push_back(*std::move(trail));
   }
   const std::string conflict = SingleCause(types_, trails);
+  // A report that is no error may be hidden, and must not take one of another rule with it.
+  const std::string_view group =
+      conflict.empty() || Diagnostic(*fault.rule, "").WillBeError() ? "" : fault.rule->id;
   std::vector<Cause> causes;
   for (const Trail& trail : trails) {
     explained_ += trail.steps.size() / kStepsWorthAFault;
     const Trail::Step& origin = trail.origin();
     if (conflict.empty()) continue;
-    const auto earlier =
-        by_cause_.find(causes.emplace_back(origin.value.node, origin.fact.part, origin.fact.index,
-                                           conflict, options_.level_of(*fault.rule)));
+    const auto earlier = by_cause_.find(causes.emplace_back(origin.value.node, origin.fact.part,
+                                                            origin.fact.index, conflict, group));
     if (earlier != by_cause_.end() && finding == nullptr) finding = earlier->second;
   }
   if (finding == nullptr) {

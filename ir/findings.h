@@ -8,6 +8,7 @@
 #include <deque>
 #include <span>
 #include <string>
+#include <string_view>
 #include <tuple>
 #include <utility>
 #include <vector>
@@ -49,8 +50,8 @@ class Findings {
     size_t siblings = 0;
   };
 
-  // Where a conflicting fact begins, and the conflict.
-  using Cause = std::tuple<const Node*, Culprit::Part, size_t, std::string, Level>;
+  // Where a conflicting fact begins, the conflict, and the rule unless the fault is an error.
+  using Cause = std::tuple<const Node*, Culprit::Part, size_t, std::string, std::string_view>;
 
   Finding& Add(const Fault& fault, Value at, std::span<const Trail> trails);
   static void AddCaller(Finding& finding, const Node& call);

@@ -32,14 +32,6 @@ std::string ForReports(const std::string& path, const std::string& source_root) 
   return fs::absolute(path, error).lexically_normal();
 }
 
-Level LevelOf(const Rule& rule, const CompileOptions& options) {
-  Level level = rule.level;
-  for (const RuleLevel& each : options.levels) {
-    if (each.id == rule.id) level = each.level;
-  }
-  return level == Level::kWarning && options.context.warnings_as_errors ? Level::kError : level;
-}
-
 }  // namespace
 
 Compilation::Compilation(const std::string& path, const CompileOptions& options,
@@ -143,13 +135,11 @@ void Compilation::Compile(std::string_view bytes, const CompileOptions& options)
       SetInputShapes(module_, options.input_shapes);
   if (!reshaped.ok()) return Refuse(reshaped.status().message());
   RunPasses(module_, traces_, options.passes);
-  analysis_ = Analyze(
-      module_, {.level_of = [&](const Rule& rule) { return LevelOf(rule, options); },
-                .explain =
-                    [&](Diagnostic& diagnostic, Value failed, std::span<const Trail> trails) {
-                      onnx::Advise(imported_, *reshaped, module_.types(), diagnostic, failed,
-                                   trails);
-                    }});
+  analysis_ =
+      Analyze(module_,
+              {.explain = [&](Diagnostic& diagnostic, Value failed, std::span<const Trail> trails) {
+                onnx::Advise(imported_, *reshaped, module_.types(), diagnostic, failed, trails);
+              }});
 }
 
 }  // namespace irtrace::ir

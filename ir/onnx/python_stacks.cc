@@ -10,6 +10,7 @@
 #include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
+#include "irtrace/trace/path_role.h"
 #include "re2/re2.h"
 
 namespace irtrace::onnx {
@@ -19,9 +20,6 @@ namespace {
 constexpr LazyRE2 kTracedLine = {R"(\((\d+)\): (\S+))", RE2::Latin1};
 constexpr LazyRE2 kMarkLine = {R"(( *)(~+)(?:\.\.\.)? +<--- HERE\s*)", RE2::Latin1};
 constexpr LazyRE2 kDefLine = {R"(^\s*def (\w+))", RE2::Latin1};
-constexpr LazyRE2 kLibraryPath = {
-    R"((^|/)(site-packages|dist-packages|lib/python[\d.]+|torch/(nn|autograd|_\w+))/)",
-    RE2::Latin1};
 
 std::pair<std::string_view, std::string_view> Halves(std::string_view text,
                                                      std::string_view separator) {
@@ -42,13 +40,11 @@ PythonStacks::Line PythonStacks::ClassifyFile(std::string_view path) {
   if (slashed.ends_with("/torch/jit/_trace.py") || absl::StrContains(slashed, "/torch/onnx/")) {
     return {Role::kExporter};
   }
-  if (slashed.ends_with("/torch/nn/modules/module.py") || slashed.starts_with("<eval_with_key>") ||
-      slashed.starts_with("<frozen ") || slashed == "<string>") {
-    return {Role::kMachinery};
-  }
+  const PathRole role = RoleOfPath(path);
+  if (role == PathRole::kMachinery || path == "<string>") return {Role::kMachinery};
   const SourceId id = traces_.AddSource(path);
   if (id == SourceId::kUnknown) return {Role::kMachinery};
-  if (RE2::PartialMatch(slashed, *kLibraryPath)) traces_.source(id)->MarkAsLibrary();
+  if (role != PathRole::kUser) traces_.source(id)->MarkAsLibrary();
   return {Role::kFrame, {Location(id)}};
 }
 

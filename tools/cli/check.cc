@@ -6,23 +6,24 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
-#include "absl/strings/strip.h"
 #include "irtrace/diag/dump.h"
 #include "irtrace/diag/sarif/sarif_sink.h"
 #include "irtrace/ir/source_search.h"
 #include "irtrace/tools/cli/checked_model.h"
 #include "irtrace/tools/cli/commands.h"
-#include "irtrace/tools/cli/inert.h"
 #include "irtrace/tools/cli/models.h"
 #include "irtrace/tools/cli/output_files.h"
 #include "irtrace/tools/cli/results_json.h"
 #include "irtrace/tools/cli/workers.h"
 #include "irtrace/trace/text.h"
+#include "re2/re2.h"
 
 namespace irtrace::cli {
 namespace {
 
 namespace fs = std::filesystem;
+
+constexpr LazyRE2 kDumpNote = {R"((?s)^full report: (.*analyze_fail\.ir))", RE2::Latin1};
 
 // SARIF paths are relative to the working directory, unless the one argument lies elsewhere.
 std::string DefaultSourceRoot(const std::vector<std::string>& arguments) {
@@ -100,9 +101,10 @@ class Results {
   std::string WriteDump(const std::string& path, const Run& run) const {
     const std::string name = path == ir::kPipedModel ? "stdin" : fs::path(path).stem();
     const std::string note = Dump(options_.compile.context.dump, name).Write(run);
-    console_.err << Inert(RenderDumpNote(note));
-    std::string_view file = note;
-    return absl::ConsumePrefix(&file, "full report: ") ? std::string(file) : "";
+    console_.err << WithoutRunnerCommands(RenderDumpNote(note));
+    std::string file;
+    RE2::PartialMatch(note, *kDumpNote, &file);
+    return file;
   }
 
   void PrintOutputs(const std::string& path, const CheckedModel& checked) const {
@@ -110,7 +112,7 @@ class Results {
         models_ > 1 && !checked.outputs.empty() ? "# " + Printable(path) + "\n" : "";
     for (const auto& [name, type] : checked.outputs)
       absl::StrAppend(&lines, Printable(name), ": ", type, "\n");
-    console_.out << Inert(lines) << std::flush;
+    console_.out << WithoutRunnerCommands(lines) << std::flush;
   }
 
   const CheckOptions& options_;

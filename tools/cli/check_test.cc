@@ -88,13 +88,24 @@ TEST_CASE("a rule's level decides the message, the log and the exit code") {
             .exit_code == 0);
 }
 
+TEST_CASE("a hidden fault does not hide one of another rule with the same cause") {
+  const std::string model =
+      "graph @g(%x: f32[4,3]) {\n%w = const f32[4,4]\n%a = MatMul(%x, %w)\n%b = Add(%x, "
+      "%w)\nreturn %a, %b\n}\n";
+  CHECK(Occurrences(Irtrace({"check", "-", "--no-dump"}, model).err, "error[") == 1);
+  const Ran ran =
+      Irtrace({"check", "-", "--no-dump", "--level", "inner-size-mismatch=none"}, model);
+  CHECK(ran.exit_code == 1);
+  CHECK_THAT(ran.err, StartsWith("error[ONX013"));
+}
+
 TEST_CASE("the dump lists the first fault that is an error at the given levels") {
   const Ran ran = Irtrace(
       {"check", "-", "--json", "--dump-dir", testing::NewFolder(), "--level", "bad-axis=warning"},
       "g (float[2,3] x) => (float[] y) { a = Softmax<axis = 7>(x) y = MatMul(x, x) }");
   CHECK_THAT(TextOfFile(Json::parse(ran.out)["models"][0]["dump"].get<std::string>()),
-             ContainsSubstring("%y = MatMul(%x, %x) : <being evaluated>") ||
-                 ContainsSubstring("%y = MatMul(%x, %x) : <failed>"));
+
+             ContainsSubstring("%y = MatMul(%x, %x) : <failed>"));
 }
 
 TEST_CASE("--max-errors limits what is printed, and not what is logged") {

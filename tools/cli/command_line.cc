@@ -174,9 +174,10 @@ void AddSymbolizeOptions(CLI::App& command, SymbolizeOptions& options) {
   command
       .add_option("--top-type", options.top_type, "The type of the top module, for the hierarchy")
       ->type_name("TYPE");
-  command.add_option("--title", options.title, "The traceback's title")
-      ->type_name("TITLE")
-      ->capture_default_str();
+  command
+      .add_option("--title", options.title,
+                  "Spell answers as TorchScript does, under \"Traceback of TITLE\"")
+      ->type_name("TITLE");
   AddPathMap(command, options.path_map);
   command.footer(
       "With nothing to look up, it copies stdin and adds the source of each handle or node that is "

@@ -27,7 +27,7 @@ struct CheckOptions {
   bool json = false;
   bool show_outputs = false;
   bool all_frames = false;
-  size_t max_errors = kDefaultMaxErrors;
+  size_t max_errors = TextOptions::kDefaultMaxShown;
   size_t jobs = 1;
 };
 int Check(const CheckOptions& options, const Console& console);

@@ -10,6 +10,7 @@
 
 #include "irtrace/diag/render_text.h"
 #include "irtrace/diag/report.h"
+#include "irtrace/diag/text_sink.h"
 
 namespace irtrace::cli {
 
@@ -36,22 +37,18 @@ struct Console {
   int Refuse(std::string_view why) const;
 };
 
-inline constexpr size_t kDefaultMaxErrors = 20;
-
 // Prints reports to a console. An input that cannot be read takes one line.
 class ReportPrinter {
  public:
   // Of each level, a run has `max_shown` reports printed and the rest counted. 0 is no limit.
   explicit ReportPrinter(const Console& console, bool all_frames = false,
-                         size_t max_shown = kDefaultMaxErrors);
+                         size_t max_shown = TextOptions::kDefaultMaxShown);
 
   void Print(const Run& run);
 
  private:
   const Console& console_;
-  const TextOptions options_;
-  const size_t max_shown_;
-  bool printed_ = false;
+  TextSink text_;
 };
 
 }  // namespace irtrace::cli

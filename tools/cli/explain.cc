@@ -18,7 +18,6 @@
 #include "irtrace/diag/store/store.h"
 #include "irtrace/diag/text_sink.h"
 #include "irtrace/tools/cli/commands.h"
-#include "irtrace/tools/cli/inert.h"
 #include "irtrace/trace/files.h"
 #include "irtrace/trace/render_stack.h"
 #include "irtrace/trace/text.h"
@@ -117,7 +116,6 @@ void Render(const std::vector<Group>& groups, Format format, bool all_frames,
   const auto output = [&](std::string_view text) { console.out << text; };
   if (format == Format::kHtml) return output(RenderHtml(Merged(groups, label)));
   if (format == Format::kSarif) return SarifSink(output).Write(Merged(groups, label), "");
-  const auto lines = [&](std::string_view text) { output(Inert(text)); };
   for (const Group& group : groups) {
     if (&group != groups.data()) output("\n");
     if (label)
@@ -125,14 +123,15 @@ void Render(const std::vector<Group>& groups, Format format, bool all_frames,
                           format == Format::kMarkdown ? "\n\n" : ":\n"));
     if (format == Format::kText) {
       TextSink({.color = console.color_out, .all_frames = all_frames, .fold_hint = kFoldHint},
-               lines)
+               output)
           .Write(
               group.run,
               label ? "one of its dumps: " + fs::path(group.example).parent_path().string() : "");
       continue;
     }
     for (const auto& report : group.run.reports)
-      lines((report == group.run.reports[0] ? "" : "\n") + RenderMarkdown(*report));
+      output((report == group.run.reports[0] ? "" : "\n") +
+             WithoutRunnerCommands(RenderMarkdown(*report)));
   }
 }
 

@@ -3,8 +3,8 @@
 #include "irtrace/ir/text/printer.h"
 #include "irtrace/tools/cli/checked_model.h"
 #include "irtrace/tools/cli/commands.h"
-#include "irtrace/tools/cli/inert.h"
 #include "irtrace/tools/cli/models.h"
+#include "irtrace/trace/text.h"
 #include "irtrace/trace/trace_guard.h"
 
 namespace irtrace::cli {
@@ -14,7 +14,8 @@ int Print(const std::string& model, const ir::CompileOptions& options, const Con
   if (!compilation->refused()) {
     const TraceGuard active(compilation->traces());
     // Such marks can stand only in quoted names, where the escape reads back as the same name.
-    console.out << Inert(ir::Print(compilation->module(), &compilation->analysis())) << std::flush;
+    console.out << WithoutRunnerCommands(ir::Print(compilation->module(), &compilation->analysis()))
+                << std::flush;
   }
   const CheckedModel checked = Conclude(*compilation);
   ReportPrinter(console).Print(checked.run);

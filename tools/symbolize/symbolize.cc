@@ -15,7 +15,6 @@
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
 #include "irtrace/ir/stamp_frame.h"
-#include "irtrace/tools/cli/inert.h"
 #include "irtrace/tools/symbolize/answer_json.h"
 #include "irtrace/tools/symbolize/mentions.h"
 #include "irtrace/trace/files.h"
@@ -80,11 +79,12 @@ class Command {
       : json_(options.json),
         table_(table),
         producers_(producers),
-        symbolizer_(table,
-                    {.top_type = options.top_type,
-                     .title = options.title,
-                     .read_source =
-                         [&options](std::string_view path) { return ReadSource(options, path); }}),
+        symbolizer_(
+            table,
+            {.top_type = options.top_type,
+             .title = options.title,
+             .read_source = [&options](std::string_view path) { return ReadSource(options, path); },
+             .plain_hierarchy = options.title.empty()}),
         out_(out),
         err_(err) {}
 
@@ -112,7 +112,7 @@ class Command {
                  std::string_view if_none, bool inferred = false) {
     if (handles.empty()) {
       found_all_ = false;
-      err_ << "error: " << if_none << cli::Inert(Printable(query)) << "\n";
+      err_ << "error: " << if_none << WithoutRunnerCommands(Printable(query)) << "\n";
     }
     Answer(query, OneEach(handles), inferred);
   }
@@ -168,10 +168,10 @@ class Command {
                                   ? ""
                                   : absl::StrCat(" (inferred from the name ",
                                                  Printable(Abbreviated(inferred_from, 512)), ")");
-    return cli::Inert(absl::StrCat(handles.size() == 1 ? "Handle " : "Handles ",
-                                   absl::StrJoin(handles, ", "), name.empty() ? "" : ", node ",
-                                   Printable(Abbreviated(name, 512)), guess,
-                                   lent ? ", whose line is inferred" : "", ":\n", text));
+    return WithoutRunnerCommands(
+        absl::StrCat(handles.size() == 1 ? "Handle " : "Handles ", absl::StrJoin(handles, ", "),
+                     name.empty() ? "" : ", node ", Printable(Abbreviated(name, 512)), guess,
+                     lent ? ", whose line is inferred" : "", ":\n", text));
   }
 
   void Answer(std::string_view query, const Matches& matches, bool inferred = false) {

@@ -30,7 +30,8 @@ struct SymbolizeOptions {
   // One JSON object on one line for each query.
   bool json = false;
   std::string top_type;
-  std::string title = "TorchScript";
+  // With a title, hierarchies and tracebacks are spelled as TorchScript's.
+  std::string title;
   // Where to look for source that the table does not embed. A file is shown only if its hash is the
   // table's.
   std::vector<PathPrefix> path_map;

@@ -20,14 +20,14 @@ using Catch::Matchers::StartsWith;
 constexpr std::string_view kSource = "y = self.up(x)\nz = a + b\n";
 
 constexpr std::string_view kCall = R"(Handle 1, node 2:
-Module hierarchy:top(Net)::<unknown>.Call
-Traceback of TorchScript (most recent call last):
+Module hierarchy: Net.Call
+Traceback (most recent call last):
   File "/build/model.py", line 1, in main
 )";
 
 constexpr std::string_view kAnnotation = R"(    Handle 2, node /up/Add:
-    Module hierarchy:top(Net)::<unknown>.up(Up)::forward.Add
-    Traceback of TorchScript (most recent call last):
+    Module hierarchy: Net.up(Up)::forward.Add
+    Traceback (most recent call last):
       File "/build/model.py", line 1, in main
       File "/build/model.py", line 2, in forward
 )";
@@ -114,7 +114,7 @@ TEST_CASE_METHOD(Tool, "JSON") {
   CHECK(
       out ==
       R"({"query":"1","matches":[{"handles":[1],"operations":[{"handle":1,"op":"Call","name":"2"}],)"
-      R"("stacks":[{"module_hierarchy":"top(Net)::<unknown>.Call","frames":[{"file":"/build/model.py",)"
+      R"("stacks":[{"module_hierarchy":"Net.Call","frames":[{"file":"/build/model.py",)"
       R"("line":1,"column":5,"end_line":1,"end_column":15,"function":"main",)"
       R"("modules":[{"instance":"","type":"Net"}]}]}]}]})"
       "\n"
