@@ -241,10 +241,11 @@ TEST_CASE("each rule's example breaks it, and its fixed example breaks none") {
 
 TEST_CASE("library frames are folded unless all are asked for") {
   const std::string input = Input(
-      R"("func.return"() : () -> () loc(callsite("/site-packages/nn.py":5:1 at "net.py":9:1)))");
+      R"("func.return"() : () -> () loc(callsite("/site-packages/torch/nn.py":5:1 at "net.py":9:1)))");
   CHECK_THAT(Ours(input).err, ContainsSubstring("--> net.py:9:1") &&
                                   ContainsSubstring("1 library frame (--all-frames shows them)"));
-  CHECK_THAT(Ours(input, " --all-frames").err, ContainsSubstring("#1 /site-packages/nn.py:5:1"));
+  CHECK_THAT(Ours(input, " --all-frames").err,
+             ContainsSubstring("#1 /site-packages/torch/nn.py:5:1"));
 }
 
 TEST_CASE("the debug table has the inlined stack of each operation") {
