@@ -283,6 +283,7 @@ bool AddStacks(const Snapshot& snapshot, const SourceFrame* primary, Value& out)
   const bool has_primary = found != snapshot.frames.end();
   const size_t selected = has_primary ? found - snapshot.frames.begin() : spots.size() - 1;
   std::vector<Value> frames;
+  frames.reserve(spots.size());
   for (size_t i = 0; i < spots.size(); ++i) {
     frames.push_back(Frame(snapshot.frames[i], spots[i], i == selected));
   }

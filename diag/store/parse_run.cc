@@ -250,7 +250,7 @@ std::shared_ptr<const Report> RunReader::Read(const proto::Report& stored) {
 
 absl::StatusOr<Run> ParseRun(std::string_view bytes) {
   proto::Run stored;
-  const absl::Status parsed = encoding::ParseBody(kKind, kReportFormatVersion, bytes, stored);
+  absl::Status parsed = encoding::ParseBody(kKind, kReportFormatVersion, bytes, stored);
   if (!parsed.ok()) return parsed;
   return RunReader(bytes.size()).Read(stored);
 }
