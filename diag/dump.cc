@@ -39,7 +39,7 @@ std::string Dump::Write(const Run& run) {
 }
 
 std::string Dump::Append(const Run& run) {
-  if (folder_.path.empty()) return note_;
+  if (folder_.listing.empty()) return note_;
   const std::string failure = Guarded([&] { return internal::AppendToListing(run, folder_); });
   return failure.empty() ? note_ : failure;
 }

@@ -33,7 +33,8 @@ namespace internal {
 struct DumpFolder {
   // Empty until it has been made.
   std::string path{};
-  // What starts a comment in its listing.
+  std::string listing{};
+  // What starts a comment in that listing.
   std::string comment{};
   uint64_t bytes_on_disk = 0;
   uint64_t bytes_written = 0;
@@ -55,6 +56,9 @@ class Dump {
   // Adds the messages of further reports to the end of analyze_fail.ir, in a time that does not
   // depend on those before them. The other files lack them until the next Write.
   std::string Append(const Run& run);
+
+  // Where analyze_fail.ir is. Empty until it has been written.
+  const std::string& listing_path() const { return folder_.listing; }
 
   // What all calls have written.
   uint64_t bytes_written() const { return folder_.bytes_written; }

@@ -69,8 +69,7 @@ enum class Evidence : uint8_t { kNone, kAgainst, kEdited, kSame };
 
 Evidence FromLines(const std::map<uint32_t, std::string>& recorded, const SourceFile& candidate) {
   const auto in_place = [&](const auto& line) {
-    return absl::StripAsciiWhitespace(candidate.Lines(line.first, line.first).value_or("")) ==
-           absl::StripAsciiWhitespace(line.second);
+    return !LineDiffers(candidate.Lines(line.first, line.first).value_or(""), line.second);
   };
   if (std::ranges::all_of(recorded, in_place)) return Evidence::kSame;
   absl::flat_hash_set<std::string_view> lines;

@@ -142,6 +142,7 @@ std::string WriteDumpFiles(const Run& run, const DumpOptions& options, const std
   folder.comment = CommentOf(run);
   const std::string stem = Cat(folder.path, kStem);
   absl::Status status = WriteFile(stem + ".ir", RenderListing(run), FileAccess::kOwnerOnly);
+  if (status.ok()) folder.listing = stem + ".ir";
   status.Update(WriteFile(stem + ".pb", SerializeRun(run), FileAccess::kOwnerOnly));
   status.Update(WriteFile(stem + ".html", RenderHtml(run), FileAccess::kOwnerOnly));
   status.Update(WriteWholeSarif(stem + ".sarif", run, FileAccess::kOwnerOnly));
@@ -153,7 +154,7 @@ std::string WriteDumpFiles(const Run& run, const DumpOptions& options, const std
 
 std::string AppendToListing(const Run& run, DumpFolder& folder) {
   const std::string text = RenderAsComments(run, folder.comment);
-  const absl::Status status = AppendToFile(Cat(folder.path, kStem, ".ir"), text);
+  const absl::Status status = AppendToFile(folder.listing, text);
   if (!status.ok()) return Incomplete(status);
   g_bytes_on_disk += text.size();
   folder.bytes_on_disk += text.size();

@@ -22,7 +22,7 @@ struct Node {
   std::vector<std::string> operands;
   irtrace::DebugInfo debug_info;
   // For an "if": one graph for each side.
-  std::vector<Graph> branches = {};
+  std::vector<Graph> branches;
 };
 
 using Lengths = std::map<std::string, int>;

@@ -16,14 +16,11 @@
 #include "irtrace/tools/cli/results_json.h"
 #include "irtrace/tools/cli/workers.h"
 #include "irtrace/trace/text.h"
-#include "re2/re2.h"
 
 namespace irtrace::cli {
 namespace {
 
 namespace fs = std::filesystem;
-
-constexpr LazyRE2 kDumpNote = {R"((?s)^full report: (.*analyze_fail\.ir))", RE2::Latin1};
 
 // SARIF paths are relative to the working directory, unless the one argument lies elsewhere.
 std::string DefaultSourceRoot(const std::vector<std::string>& arguments) {
@@ -100,11 +97,9 @@ class Results {
   // Returns the path of analyze_fail.ir, or nothing.
   std::string WriteDump(const std::string& path, const Run& run) const {
     const std::string name = path == ir::kPipedModel ? "stdin" : fs::path(path).stem();
-    const std::string note = Dump(options_.compile.context.dump, name).Write(run);
-    console_.err << WithoutRunnerCommands(RenderDumpNote(note));
-    std::string file;
-    RE2::PartialMatch(note, *kDumpNote, &file);
-    return file;
+    Dump dump(options_.compile.context.dump, name);
+    console_.err << WithoutRunnerCommands(RenderDumpNote(dump.Write(run)));
+    return dump.listing_path();
   }
 
   void PrintOutputs(const std::string& path, const CheckedModel& checked) const {
