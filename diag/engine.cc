@@ -22,26 +22,31 @@ ContextOptions BackgroundOptions(ContextOptions options) {
 
 // Oldest first, under a ShortLock.
 using Backgrounds = std::vector<std::shared_ptr<internal::ContextState>>;
-constinit Backgrounds* g_backgrounds = nullptr;
+
+// Never destroyed, since an engine may be a static object.
+Backgrounds& LiveBackgrounds() {
+  static auto* const live = new Backgrounds;
+  return *live;
+}
 
 }  // namespace
 
 std::shared_ptr<internal::ContextState> internal::BackgroundContext() {
-  const ShortLock lock(&g_backgrounds);
-  return g_backgrounds == nullptr || g_backgrounds->empty() ? nullptr : g_backgrounds->front();
+  const Backgrounds& live = LiveBackgrounds();
+  const ShortLock lock(&live);
+  return live.empty() ? nullptr : live.front();
 }
 
 Engine::Engine(ContextOptions defaults)
     : defaults_(std::move(defaults)), background_(BackgroundOptions(defaults_)) {
   background_.state_->delivery->PrintUnlessShown();
-  const ShortLock lock(&g_backgrounds);
-  if (g_backgrounds == nullptr) g_backgrounds = new Backgrounds;
-  g_backgrounds->push_back(background_.state_);
+  const ShortLock lock(&LiveBackgrounds());
+  LiveBackgrounds().push_back(background_.state_);
 }
 
 Engine::~Engine() {
-  const ShortLock lock(&g_backgrounds);
-  std::erase(*g_backgrounds, background_.state_);
+  const ShortLock lock(&LiveBackgrounds());
+  std::erase(LiveBackgrounds(), background_.state_);
 }
 
 DiagnosticContext& Engine::NewContext(std::string name) {

@@ -104,7 +104,7 @@ std::string RenderOrigin(const SourceFrame& source) {
 }
 
 std::string RenderOrigin(const ListedLine& line) {
-  const auto with_code = [](std::string place, const SourceFrame& source) {
+  const auto with_code = [](const std::string& place, const SourceFrame& source) {
     const std::string code = RenderCode(source);
     return code.empty() ? place : Cat(place, ": ", code);
   };

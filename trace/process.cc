@@ -17,7 +17,7 @@ struct alignas(64) Stripe {
 
 // Never destroyed, since the host's own static objects may still need them.
 union Stripes {
-  constexpr Stripes() : all() {}
+  constexpr Stripes() noexcept : all() {}
   ~Stripes() {}
 
   std::array<Stripe, size_t{1} << kStripeBits> all;
@@ -55,9 +55,8 @@ std::mutex& MutexOf(const void* owner) {
 ShortLock::ShortLock(const void* owner) : lock_(MutexOf(owner)) {}
 
 void Abandon(const void* object) {
-  static constinit std::vector<const void*>* abandoned = nullptr;
-  const ShortLock lock(&abandoned);
-  if (abandoned == nullptr) abandoned = new std::vector<const void*>;
+  static auto* const abandoned = new std::vector<const void*>;
+  const ShortLock lock(abandoned);
   abandoned->push_back(object);
 }
 

@@ -258,7 +258,8 @@ Value ListedGraph(const GraphActivation& graph, size_t index, const Spot& select
     const int64_t frame = line.frame ? static_cast<int64_t>(*line.frame) : -1;
     lines.push_back(
         {{"text", Printable(line.text)},
-         {"origin", Text(is_new ? lead + absl::StrReplaceAll(origin, {{"\n", "\n" + lead}}) : "")},
+         {"origin",
+          Text(is_new ? Cat(lead, absl::StrReplaceAll(origin, {{"\n", Cat("\n", lead)}})) : "")},
          {"active", frame >= 0},
          {"frame", frame},
          {"selected", frame >= 0 && frame == selected.frame},

@@ -188,7 +188,7 @@ SarifSink::~SarifSink() {
   LeaveContexts();
   log_->CloseOrComplain();
   // Its destructor would remove the file that the parent is writing.
-  if (log_->inherited()) Abandon(new std::shared_ptr<sarif::Log>(log_));
+  if (log_->inherited()) Abandon(std::make_unique<std::shared_ptr<sarif::Log>>(log_).release());
 }
 
 void SarifSink::Write(const Run& run, const std::string& /*dump_note*/) { log_->Write(run); }

@@ -75,13 +75,12 @@ int InferCall(const Node& node, const Lengths& known) {
 Lengths Infer(const Graph& graph, Lengths known);
 
 int InferBranches(const Node& node, const Lengths& known) {
-  std::vector<std::future<Lengths>> sides;
-  for (size_t i = 0; i < node.branches.size(); ++i) {
-    sides.push_back(
-        std::async(std::launch::async, [&, i, parent = irtrace::ThreadContext::Borrow()] {
-          const irtrace::AdoptContext adopt(parent, i);
-          return Infer(node.branches[i], known);
-        }));
+  std::vector<std::future<Lengths>> sides(node.branches.size());
+  for (size_t i = 0; i < sides.size(); ++i) {
+    sides[i] = std::async(std::launch::async, [&, i, parent = irtrace::ThreadContext::Borrow()] {
+      const irtrace::AdoptContext adopt(parent, i);
+      return Infer(node.branches[i], known);
+    });
   }
   const int first = sides[0].get().at(node.name);
   const int second = sides[1].get().at(node.name);
