@@ -90,6 +90,13 @@ const Type* ConstantOf(const ir::Attribute& attribute, ir::TypePool& types) {
              : nullptr;
 }
 
+bool HasOnlyExtremes(const OpView& op) {
+  for (size_t i = 0; i < op.count(); ++i) {
+    if (op.At(i).extremes) return true;
+  }
+  return false;
+}
+
 class OnnxOperator final : public ir::Operator {
  public:
   explicit OnnxOperator(ir::OperatorSpec given) : Operator(std::move(given)) {}
@@ -134,8 +141,10 @@ class OnnxOperator final : public ir::Operator {
       const Type& shape = *results[i];
       const int64_t size = shape.size().value_or(0);
       if (size == 0) continue;
-      const Scalars values =
-          std::cmp_greater(size, ir::kMaxValues) ? Scalars() : parts.evaluate(op, results, i);
+      // Working through a long operand whose elements were not kept would give nothing.
+      const bool too_long = std::cmp_greater(size, ir::kMaxValues) ||
+                            (std::cmp_greater(size, ir::kMaxRank) && HasOnlyExtremes(op));
+      const Scalars values = too_long ? Scalars() : parts.evaluate(op, results, i);
       if (std::ssize(values) == size) results[i] = types.Tensor(shape.dtype, shape.dims, values);
       if (results[i] != &shape) continue;
       if (const std::optional<ir::Extremes> extremes = EvaluateExtremes(op, shape))
