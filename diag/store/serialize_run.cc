@@ -113,12 +113,13 @@ class RunWriter {
       Write(line.source, *stored.mutable_source());
       if (line.frame && *line.frame < snapshot_->frames.size()) stored.set_frame(*line.frame);
       stored.set_failed(line.failed);
-      if (line.library_source.known()) Write(line.library_source, *stored.mutable_library_source());
+      if (line.library_source != SourceFrame())
+        Write(line.library_source, *stored.mutable_library_source());
     }
     out.set_omitted_nodes(graph.omitted_nodes);
     out.set_full_name(graph.full_name);
     out.set_python_function(graph.python_function);
-    if (graph.decorators.known()) Write(graph.decorators, *out.mutable_decorators());
+    if (graph.decorators != SourceFrame()) Write(graph.decorators, *out.mutable_decorators());
   }
 
   void Write(const NodeSnapshot& node, proto::FailedNode& out) {

@@ -118,9 +118,12 @@ TEST_CASE("the report of format version 1 opens whole") {
 
 TEST_CASE("frames that say little or nothing survive") {
   const SourceFrame odd{.begin = {~0U, 9}, .end = {2, ~0U}, .modules = {{}, {}}, .library = true};
-  const Run run = RunOf({.snapshot = {.frames = {{}, {}, {odd}, {}}, .node = NodeSnapshot()},
-                         .inferred_module = InferredModule(),
-                         .steps = {{.stack = Stack("", {})}}});
+  const Run run =
+      RunOf({.snapshot = {.frames = {{}, {}, {odd}, {}},
+                          .graphs = {{.lines = {{.library_source = odd}}, .decorators = odd}},
+                          .node = NodeSnapshot()},
+             .inferred_module = InferredModule(),
+             .steps = {{.stack = Stack("", {})}}});
   CheckSame(ParseRun(SerializeRun(run)), run);
 }
 
