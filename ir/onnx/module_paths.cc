@@ -17,8 +17,6 @@ namespace {
 // Other exporters than dynamo record no types, and a root needs one to be told from nothing at all.
 constexpr std::string_view kUntypedRoot = "Module";
 
-// A string as Python's repr() spells it.
-constexpr LazyRE2 kListItem = {R"re(('(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"))re", RE2::Latin1};
 constexpr LazyRE2 kCallNumber = {R"((.+)_\d+)", RE2::Latin1};
 
 // All before the last `separator`. In every list the last item is the operator, not a module.
@@ -27,13 +25,18 @@ std::string_view WithoutLast(std::string_view list, char separator) {
   return last == std::string_view::npos ? "" : list.substr(0, last + 1);
 }
 
-// Items that had escapes are kept in `unescaped`.
+// The strings of a list as Python's repr() spells it. Those that had escapes are kept in
+// `unescaped`.
 std::vector<std::string_view> Items(std::string_view python_list,
                                     std::deque<std::string>& unescaped) {
   std::vector<std::string_view> items;
-  for (std::string_view item; items.size() < ir::kMaxModulesInFrame &&
-                              RE2::FindAndConsume(&python_list, *kListItem, &item);) {
-    item = item.substr(1, item.size() - 2);
+  for (size_t end = 0; items.size() < ir::kMaxModulesInFrame; ++end) {
+    const size_t quote = python_list.find_first_of("'\"", end);
+    if (quote == std::string_view::npos) break;
+    for (end = quote + 1; end < python_list.size() && python_list[end] != python_list[quote];)
+      end += python_list[end] == '\\' ? 2 : 1;
+    if (end >= python_list.size()) break;
+    std::string_view item = python_list.substr(quote + 1, end - quote - 1);
     if (absl::StrContains(item, '\\') && absl::CUnescape(item, &unescaped.emplace_back()))
       item = unescaped.back();
     items.push_back(item);
