@@ -6,7 +6,6 @@
 
 #include "absl/strings/str_cat.h"
 #include "irtrace/trace/files.h"
-#include "irtrace/trace/table/debug_table.h"
 #include "re2/re2.h"
 #include "zlib.h"
 
@@ -38,7 +37,7 @@ std::string HeadOf(const std::string& path) {
 bool IsOfKind(const std::string& path, OutputKind kind) {
   if (kind == OutputKind::kDebugTable) {
     const absl::StatusOr<FileBytes> bytes = FileBytes::Open(path);
-    return bytes.ok() && IsDebugTable(bytes->view());
+    return bytes.ok() && AsDebugTable(bytes->view()).has_value();
   }
   const std::string head = HeadOf(path);
   if (kind == OutputKind::kSarif) return RE2::PartialMatch(head, *kSarifStart);
@@ -74,8 +73,10 @@ void RemoveEarlierOutput(const std::string& path) {
   if (WouldReplace(path)) fs::remove(fs::canonical(path, error), error);
 }
 
-bool IsDebugTable(std::string_view bytes) {
-  return !bytes.empty() && !absl::IsInvalidArgument(DebugTable::FromBytes(bytes).status());
+std::optional<absl::StatusOr<DebugTable>> AsDebugTable(std::string_view bytes) {
+  absl::StatusOr<DebugTable> table = DebugTable::FromBytes(bytes);
+  if (bytes.empty() || absl::IsInvalidArgument(table.status())) return std::nullopt;
+  return table;
 }
 
 }  // namespace irtrace::cli

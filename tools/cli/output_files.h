@@ -5,11 +5,14 @@
 #define IRTRACE_TOOLS_CLI_OUTPUT_FILES_H_
 
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
 
 #include "absl/status/status.h"
+#include "absl/status/statusor.h"
+#include "irtrace/trace/table/debug_table.h"
 
 namespace irtrace::cli {
 
@@ -24,8 +27,9 @@ absl::Status MayWrite(const std::string& path, OutputKind kind,
 // is killed. Call it once MayWrite has agreed and the new file is open, with the old one's mode.
 void RemoveEarlierOutput(const std::string& path);
 
-// Also true of one that is damaged or of a later version.
-bool IsDebugTable(std::string_view bytes);
+// Nothing if the bytes are no table at all, and an error for one that is damaged or of a later
+// version.
+std::optional<absl::StatusOr<DebugTable>> AsDebugTable(std::string_view bytes);
 
 }  // namespace irtrace::cli
 

@@ -84,10 +84,11 @@ int WriteTable(const WriteTableOptions& options, const Console& console) {
 int Symbolize(const SymbolizeOptions& options, ir::CompileOptions compile, const Console& console) {
   const absl::StatusOr<FileBytes> file = FileBytes::Open(options.table);
   if (!file.ok()) return console.Refuse(file.status().message());
-  std::string_view bytes = file->view();
+  const std::string_view bytes = file->view();
 
   ModelTable made;
-  if (!IsDebugTable(bytes)) {
+  std::optional<absl::StatusOr<DebugTable>> opened = AsDebugTable(bytes);
+  if (!opened) {
     compile.path_map = options.path_map;
     ir::Compilation compilation(options.table, compile, bytes);
     // What a check would say of the model is not what was asked.
@@ -97,12 +98,12 @@ int Symbolize(const SymbolizeOptions& options, ir::CompileOptions compile, const
       return kExitUnusable;
     }
     made = TableOf(compilation, {.embed_source = true});
-    bytes = made.bytes;
+    opened.emplace(DebugTable::FromBytes(made.bytes));
   } else if (!compile.lines_from.empty()) {
     return console.Refuse(
         absl::StrCat("--lines-from is for a model, but ", options.table, " is a debug table"));
   }
-  const absl::StatusOr<DebugTable> table = DebugTable::FromBytes(bytes);
+  const absl::StatusOr<DebugTable>& table = *opened;
   if (!table.ok())
     return console.Refuse(
         absl::StrCat("cannot read ", options.table, ": ", table.status().message()));
