@@ -8,11 +8,9 @@
 #include <utility>
 #include <vector>
 
-#include "absl/strings/ascii.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
-#include "absl/strings/strip.h"
 #include "irtrace/diag/html/assets.h"
 #include "irtrace/diag/html/diagram_layout.h"
 #include "irtrace/diag/html/page_template.h"
@@ -44,10 +42,8 @@ constexpr int kNodeHeight = 40;
 constexpr int kLabelHeight = 18;
 
 std::string Text(std::string_view text) {
-  return absl::StrJoin(absl::StrSplit(AbslView(text), '\n'), "\n",
-                       [](std::string* out, absl::string_view line) {
-                         *out += Printable(StdView(absl::StripSuffix(line, "\r")));
-                       });
+  return absl::StrJoin(SplitLines(text), "\n",
+                       [](std::string* out, std::string_view line) { *out += Printable(line); });
 }
 
 // Empty if there is no source text. The parts lie before, within and after the location.
@@ -252,7 +248,7 @@ Value ListedGraph(const GraphActivation& graph, size_t index, const Spot& select
   std::string last_origin;
   for (const ListedLine& line : Abridged(graph)) {
     const std::string origin = RenderOrigin(line);
-    const size_t indent = line.text.size() - absl::StripLeadingAsciiWhitespace(line.text).size();
+    const size_t indent = line.text.size() - TrimStart(line.text).size();
     const std::string lead = Cat(std::string(indent, ' '), graph.comment, " ");
     const bool is_new = origin != std::exchange(last_origin, origin) && !origin.empty();
     const int64_t frame = line.frame ? static_cast<int64_t>(*line.frame) : -1;
@@ -299,7 +295,7 @@ bool AddStacks(const Snapshot& snapshot, const SourceFrame* primary, Value& out)
 }
 
 // Everything else that explains the report, as titles with lines.
-std::vector<Value> Notes(const Report& report) {
+std::vector<Value> Notes(const Report& report, const Places& places) {
   std::vector<Value> notes;
   const auto add = [&](std::string_view title, std::vector<std::string> lines) {
     if (const size_t count = lines.size(); count > kMaxListed) {
@@ -314,9 +310,7 @@ std::vector<Value> Notes(const Report& report) {
     if (!lines.empty()) add(title, std::move(lines));
   };
   if (report.snapshot.manager_was_full) add(kManagerWasFull, {});
-  if (const SourceFrame* library = PlacesOf(report).library) {
-    add("in the library's code", {RenderOneLine(*library)});
-  }
+  if (places.library != nullptr) add("in the library's code", {RenderOneLine(*places.library)});
   for (const Note& note : report.notes) add(note.title, note.lines);
   for (size_t i = 0; i < std::min(report.locations.size(), kMaxListed); ++i) {
     const auto& [source, label] = report.locations[i];
@@ -371,11 +365,10 @@ Value ReportData(const Report& report, size_t times) {
       {"where", Text(where)},
       {"node", Text(report.snapshot.node ? RenderNode(*report.snapshot.node) : "")},
       {"help", std::move(help)},
-      {"notes", Notes(report)},
+      {"notes", Notes(report, places)},
       {"pictures", Pictures(report)},
-      {"about",
-       Text(StdView(absl::StripAsciiWhitespace(
-           Cat(rule.description.empty() ? rule.summary : rule.description, " ", rule.help))))}};
+      {"about", Text(Trim(Cat(rule.description.empty() ? rule.summary : rule.description, " ",
+                              rule.help)))}};
   const bool primary_is_a_frame = AddStacks(report.snapshot, primary, data);
   if (primary != nullptr && !primary_is_a_frame) data.Set("source", Source(*primary));
   return data;
