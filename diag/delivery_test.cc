@@ -147,6 +147,21 @@ TEST_CASE("an exception that was reported and is never caught has been printed")
   CHECK(Occurrences(outcome.output, "caused by: std::range_error: foreign") == 1);
 }
 
+TEST_CASE("an exception that FailOrThrow rethrows and nobody catches has been printed") {
+  const testing::Outcome outcome = RunInChild([] {
+    std::set_terminate(std::abort);
+    const Host host(NewFolder());
+    try {
+      throw std::range_error("foreign");
+    } catch (...) {
+      [&]() noexcept { FailOrThrow(BlameCurrentException(Diagnostic(kMismatch, 1, 2))); }();
+    }
+  });
+  CHECK(outcome.signal == SIGABRT);
+  CHECK(Occurrences(outcome.output, "caused by: std::range_error: foreign") == 1);
+  CHECK(Occurrences(outcome.output, "full report: ") == 1);
+}
+
 TEST_CASE_METHOD(Printing, "a report is printed as soon as nothing can come before it") {
   Diagnostic(kUnused, "before").Emit();
   CHECK_THAT(text, ContainsSubstring("before"));
