@@ -23,7 +23,7 @@ include(tools/cmake/dependencies.cmake)
 include(tools/cmake/targets.cmake)
 
 irtrace_glob(sources trace/*.cc diag/*.cc)
-list(FILTER sources EXCLUDE REGEX "_test\\.cc$|/testing/|/workload\\.cc$|/native_stack\\.cc$")
+list(FILTER sources EXCLUDE REGEX "_test\\.cc$|/testing/|/native_stack\\.cc$")
 if(TARGET absl::log_sink_registry)
   list(REMOVE_ITEM sources trace/fatal_log_hook_off.cc)
   set(abseil_log absl::log_entry absl::log_sink absl::log_sink_registry)

@@ -1,19 +1,21 @@
 #include "irtrace/ir/driver/compilation.h"
 
 #include <filesystem>
+#include <functional>
 #include <utility>
 
 #include "absl/strings/str_cat.h"
 #include "irtrace/diag/builtin_rules.h"
 #include "irtrace/diag/scopes.h"
-#include "irtrace/ir/analyzer.h"
-#include "irtrace/ir/model_format.h"
-#include "irtrace/ir/onnx/advice.h"
-#include "irtrace/ir/onnx/dialect.h"
-#include "irtrace/ir/onnx/importer.h"
-#include "irtrace/ir/rules.h"
-#include "irtrace/ir/source_search.h"
+#include "irtrace/ir/analysis/analyzer.h"
+#include "irtrace/ir/driver/advice.h"
+#include "irtrace/ir/graph/rules.h"
+#include "irtrace/ir/onnx/import/importer.h"
+#include "irtrace/ir/onnx/ops/dialect.h"
+#include "irtrace/ir/text/model_format.h"
 #include "irtrace/ir/text/parser.h"
+#include "irtrace/ir/text/reproducer.h"
+#include "irtrace/ir/text/source_search.h"
 #include "irtrace/trace/files.h"
 #include "irtrace/trace/text.h"
 #include "irtrace/trace/trace_guard.h"
@@ -135,11 +137,18 @@ void Compilation::Compile(std::string_view bytes, const CompileOptions& options)
       SetInputShapes(module_, options.input_shapes);
   if (!reshaped.ok()) return Refuse(reshaped.status().message());
   RunPasses(module_, traces_, options.passes);
-  analysis_ =
-      Analyze(module_,
-              {.explain = [&](Diagnostic& diagnostic, Value failed, std::span<const Trail> trails) {
-                onnx::Advise(imported_, *reshaped, module_.types(), diagnostic, failed, trails);
-              }});
+  analysis_ = Analyze(
+      module_,
+      {.explain =
+           [&](Diagnostic& diagnostic, Value failed, std::span<const Trail> trails) {
+             onnx::Advise(imported_, *reshaped, module_.types(), diagnostic, failed, trails);
+           },
+       .list =
+           [&](const Analysis& analysis, std::vector<Value> stack, size_t max_nodes) {
+             return std::bind_front(
+                 &Reproducer::List,
+                 std::make_shared<Reproducer>(module_, analysis, std::move(stack), max_nodes));
+           }});
 }
 
 }  // namespace irtrace::ir

@@ -4,9 +4,9 @@
 #include "absl/strings/str_cat.h"
 #include "catch2/catch_test_macros.hpp"
 #include "catch2/matchers/catch_matchers_string.hpp"
-#include "irtrace/ir/driver/hard_models.h"
-#include "irtrace/ir/driver/test_program.h"
-#include "irtrace/ir/findings.h"
+#include "irtrace/ir/analysis/findings.h"
+#include "irtrace/ir/testing/hard_models.h"
+#include "irtrace/ir/testing/test_program.h"
 
 namespace irtrace::ir {
 namespace {

@@ -7,7 +7,7 @@
 #include <span>
 #include <string_view>
 
-#include "irtrace/ir/graph.h"
+#include "irtrace/ir/graph/graph.h"
 #include "irtrace/trace/audit.h"
 
 namespace irtrace::ir {

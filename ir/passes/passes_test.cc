@@ -6,7 +6,7 @@
 #include "catch2/catch_test_macros.hpp"
 #include "catch2/matchers/catch_matchers_string.hpp"
 #include "irtrace/ir/driver/compilation.h"
-#include "irtrace/ir/driver/test_program.h"
+#include "irtrace/ir/testing/test_program.h"
 #include "irtrace/trace/provenance.h"
 
 namespace irtrace::ir {

@@ -7,7 +7,7 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/container/flat_hash_set.h"
-#include "irtrace/ir/analyzer.h"
+#include "irtrace/ir/analysis/analyzer.h"
 #include "irtrace/ir/passes/passes.h"
 #include "irtrace/trace/trace_guard.h"
 

@@ -6,7 +6,7 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
-#include "irtrace/ir/spelling.h"
+#include "irtrace/ir/graph/spelling.h"
 #include "irtrace/trace/text.h"
 
 namespace irtrace::ir {

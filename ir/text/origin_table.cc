@@ -7,7 +7,7 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
-#include "irtrace/ir/spelling.h"
+#include "irtrace/ir/graph/spelling.h"
 #include "irtrace/trace/source_frame.h"
 #include "irtrace/trace/text.h"
 

@@ -8,7 +8,7 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
-#include "irtrace/ir/stamp_frame.h"
+#include "irtrace/ir/graph/stamp_frame.h"
 #include "irtrace/trace/text.h"
 
 namespace irtrace::ir {

@@ -9,9 +9,9 @@
 #include <vector>
 
 #include "absl/container/flat_hash_map.h"
-#include "irtrace/ir/operator.h"
+#include "irtrace/ir/graph/operator.h"
+#include "irtrace/ir/graph/type.h"
 #include "irtrace/ir/text/lexer.h"
-#include "irtrace/ir/type.h"
 #include "irtrace/trace/debug_info.h"
 #include "irtrace/trace/trace_manager.h"
 

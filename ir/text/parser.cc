@@ -8,8 +8,8 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/strings/str_cat.h"
-#include "irtrace/ir/builtins.h"
-#include "irtrace/ir/spelling.h"
+#include "irtrace/ir/graph/builtins.h"
+#include "irtrace/ir/graph/spelling.h"
 #include "irtrace/ir/text/parse_values.h"
 #include "irtrace/ir/text/printer.h"
 #include "irtrace/trace/trace_guard.h"

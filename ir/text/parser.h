@@ -5,7 +5,7 @@
 
 #include <optional>
 
-#include "irtrace/ir/graph.h"
+#include "irtrace/ir/graph/graph.h"
 #include "irtrace/ir/text/lexer.h"
 #include "irtrace/trace/trace_manager.h"
 

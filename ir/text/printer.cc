@@ -2,8 +2,8 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
-#include "irtrace/ir/builtins.h"
-#include "irtrace/ir/spelling.h"
+#include "irtrace/ir/graph/builtins.h"
+#include "irtrace/ir/graph/spelling.h"
 #include "irtrace/trace/trace_manager.h"
 
 namespace irtrace::ir {

@@ -9,8 +9,8 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/container/node_hash_map.h"
-#include "irtrace/ir/activation.h"
-#include "irtrace/ir/graph.h"
+#include "irtrace/ir/graph/activation.h"
+#include "irtrace/ir/graph/graph.h"
 #include "irtrace/ir/text/origin_table.h"
 
 namespace irtrace::ir {

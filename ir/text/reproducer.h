@@ -12,7 +12,7 @@
 #include <vector>
 
 #include "absl/container/flat_hash_set.h"
-#include "irtrace/ir/activation.h"
+#include "irtrace/ir/graph/activation.h"
 #include "irtrace/ir/text/printer.h"
 #include "irtrace/trace/eval_stack.h"
 

@@ -8,7 +8,7 @@
 #include "catch2/catch_test_macros.hpp"
 #include "catch2/matchers/catch_matchers_string.hpp"
 #include "irtrace/diag/render_text.h"
-#include "irtrace/ir/driver/test_program.h"
+#include "irtrace/ir/testing/test_program.h"
 #include "irtrace/trace/render_location.h"
 
 namespace irtrace::ir {

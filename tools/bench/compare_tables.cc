@@ -7,7 +7,7 @@
 #include "irtrace/tools/bench/comparisons.h"
 #include "irtrace/tools/bench/mlir_peer.h"
 #include "irtrace/trace/table/debug_table.h"
-#include "irtrace/trace/table/workload.h"
+#include "irtrace/trace/testing/workload.h"
 
 namespace irtrace::bench {
 namespace {

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "absl/strings/str_cat.h"
-#include "irtrace/ir/driver/hard_models.h"
+#include "irtrace/ir/testing/hard_models.h"
 #include "irtrace/tools/bench/comparisons.h"
 #include "irtrace/tools/bench/growth.h"
 #include "irtrace/tools/bench/process.h"

@@ -10,7 +10,7 @@
 
 #include "irtrace/tools/bench/measure.h"
 #include "irtrace/tools/bench/recording.h"
-#include "irtrace/trace/table/workload.h"
+#include "irtrace/trace/testing/workload.h"
 
 namespace irtrace::bench {
 

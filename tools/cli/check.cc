@@ -8,7 +8,7 @@
 #include "absl/strings/str_cat.h"
 #include "irtrace/diag/dump.h"
 #include "irtrace/diag/sarif/sarif_sink.h"
-#include "irtrace/ir/source_search.h"
+#include "irtrace/ir/text/source_search.h"
 #include "irtrace/tools/cli/checked_model.h"
 #include "irtrace/tools/cli/commands.h"
 #include "irtrace/tools/cli/models.h"

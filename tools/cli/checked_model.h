@@ -11,7 +11,7 @@
 
 #include "absl/status/statusor.h"
 #include "irtrace/diag/report.h"
-#include "irtrace/ir/coverage.h"
+#include "irtrace/ir/analysis/coverage.h"
 #include "irtrace/ir/driver/compilation.h"
 
 namespace irtrace::cli {

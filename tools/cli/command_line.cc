@@ -9,7 +9,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "irtrace/diag/builtin_rules.h"
-#include "irtrace/ir/rules.h"
+#include "irtrace/ir/graph/rules.h"
 #include "irtrace/tools/cli/commands.h"
 
 namespace irtrace::cli {

@@ -8,7 +8,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
-#include "irtrace/ir/model_format.h"
+#include "irtrace/ir/text/model_format.h"
 
 namespace irtrace::cli {
 namespace {

@@ -10,8 +10,8 @@
 #include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
 #include "irtrace/diag/builtin_rules.h"
+#include "irtrace/ir/graph/rules.h"
 #include "irtrace/ir/onnx/rules.h"
-#include "irtrace/ir/rules.h"
 #include "irtrace/tools/cli/commands.h"
 
 namespace irtrace::cli {

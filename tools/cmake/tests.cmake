@@ -7,7 +7,7 @@ find_package(Catch2 3 CONFIG REQUIRED)
 find_package(nlohmann_json CONFIG REQUIRED)
 
 irtrace_glob(sources trace/*.cc diag/*.cc)
-list(FILTER sources INCLUDE REGEX "/testing/|/workload\\.cc$")
+list(FILTER sources INCLUDE REGEX "/testing/")
 add_library(irtrace_testing STATIC ${sources})
 irtrace_own_flags(irtrace_testing)
 target_include_directories(irtrace_testing PUBLIC "${generated}")

@@ -1,7 +1,7 @@
 #include "irtrace/tools/fuzz/compile.h"
 
 #include "absl/strings/match.h"
-#include "irtrace/ir/driver/test_program.h"
+#include "irtrace/ir/testing/test_program.h"
 #include "irtrace/tools/fuzz/require.h"
 
 namespace irtrace::fuzz {

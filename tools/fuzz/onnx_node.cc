@@ -16,7 +16,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "fuzzer/FuzzedDataProvider.h"
-#include "irtrace/ir/driver/test_program.h"
+#include "irtrace/ir/testing/test_program.h"
 #include "irtrace/tools/fuzz/edges.h"
 #include "irtrace/tools/fuzz/require.h"
 #include "onnx/defs/schema.h"

@@ -14,7 +14,7 @@
 #include "irtrace/diag/diag.h"
 #include "irtrace/ir/mlir/debug_table.h"
 #include "irtrace/ir/mlir/scope.h"
-#include "irtrace/ir/source_search.h"
+#include "irtrace/ir/text/source_search.h"
 #include "irtrace/tools/cli/output_files.h"
 #include "irtrace/trace/files.h"
 #include "irtrace/trace/table/table_builder.h"

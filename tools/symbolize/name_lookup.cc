@@ -3,7 +3,7 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
-#include "irtrace/ir/onnx/derived_names.h"
+#include "irtrace/ir/onnx/pytorch/derived_names.h"
 #include "re2/re2.h"
 
 namespace irtrace {

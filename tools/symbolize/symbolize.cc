@@ -14,7 +14,7 @@
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
-#include "irtrace/ir/stamp_frame.h"
+#include "irtrace/ir/graph/stamp_frame.h"
 #include "irtrace/tools/symbolize/answer_json.h"
 #include "irtrace/tools/symbolize/mentions.h"
 #include "irtrace/trace/files.h"

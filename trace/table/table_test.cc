@@ -12,7 +12,7 @@
 #include "irtrace/trace/strings.h"
 #include "irtrace/trace/table/symbolizer.h"
 #include "irtrace/trace/table/table_builder.h"
-#include "irtrace/trace/table/workload.h"
+#include "irtrace/trace/testing/workload.h"
 #include "irtrace/trace/trace_guard.h"
 
 namespace irtrace {

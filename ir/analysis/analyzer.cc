@@ -1,0 +1,424 @@
+#include "irtrace/ir/analysis/analyzer.h"
+
+#include <algorithm>
+#include <limits>
+#include <optional>
+#include <string>
+#include <utility>
+
+#include "absl/container/inlined_vector.h"
+#include "absl/container/node_hash_map.h"
+#include "absl/hash/hash.h"
+#include "absl/strings/str_cat.h"
+#include "irtrace/ir/analysis/findings.h"
+#include "irtrace/ir/analysis/frame_host.h"
+#include "irtrace/ir/graph/builtins.h"
+#include "irtrace/ir/graph/rules.h"
+#include "irtrace/trace/eval_stack.h"
+#include "irtrace/trace/text.h"
+
+namespace irtrace::ir {
+namespace {
+
+// Past these counts, arguments are made less precise, so that the number of keys stays bounded.
+constexpr size_t kPreciseRecursion = 32;
+constexpr size_t kKeysWithValues = 256;
+constexpr size_t kKeysWithShapes = 4096;
+constexpr size_t kMaxRounds = 64;
+
+constexpr size_t kNoDepth = std::numeric_limits<size_t>::max();
+
+using Types = absl::InlinedVector<const Type*, 6>;
+using TypeSpan = std::span<const Type* const>;
+using NodeSpan = std::span<const Node* const>;
+
+// An operator or a closure, and what it is given.
+using Key = std::pair<const void*, Types>;
+
+enum class Staleness : uint8_t { kNone, kShape, kType };
+
+// How `actual` contradicts what the frontend recorded or declared.
+Staleness Compare(const Type& recorded, const Type& actual) {
+  if (recorded.kind < TypeKind::kTensor || actual.kind < TypeKind::kTensor) return Staleness::kNone;
+  if (recorded.is_function() && actual.is_function()) return Staleness::kNone;
+  const bool typed = recorded.dtype != DType::kUnknown && actual.dtype != DType::kUnknown;
+  if (recorded.kind != actual.kind || (typed && recorded.dtype != actual.dtype))
+    return Staleness::kType;
+  if (recorded.elements.size() != actual.elements.size()) return Staleness::kType;
+  for (size_t i = 0; i < recorded.elements.size(); ++i) {
+    const Staleness inner = Compare(*recorded.elements[i], *actual.elements[i]);
+    // The items of a sequence may have many shapes.
+    if (inner == Staleness::kType || (inner == Staleness::kShape && actual.is(TypeKind::kTuple)))
+      return inner;
+  }
+  const auto compatible = [](Dim a, Dim b) { return a < 0 || b < 0 || a == b; };
+  return !recorded.ranked || !actual.ranked ||
+                 std::ranges::equal(recorded.dims, actual.dims, compatible)
+             ? Staleness::kNone
+             : Staleness::kShape;
+}
+
+class Analyzer final : public Inference {
+ public:
+  Analyzer(Module& module, const AnalysisOptions& options, Analysis& analysis)
+      : module_(module),
+        types_(module.types()),
+        analysis_(analysis),
+        host_(module, analysis, options),
+        findings_(types_, options),
+        quiet_(options.quiet) {}
+
+  void Run() {
+    const Graph& main = module_.main();
+    Types arguments;
+    for (const Node* parameter : main.parameters) {
+      arguments.push_back(parameter->type != nullptr ? parameter->type : types_.Unknown());
+    }
+    Enter(types_.Intern({.kind = TypeKind::kClosure, .graph = &main}), arguments, {});
+    findings_.Emit();
+  }
+
+  const Node& node() const override { return *at_.node; }
+  TypeSpan operands() const override { return at_.operands; }
+  TypePool& types() const override { return types_; }
+
+  const Type* Fail(Fault fault) override {
+    if (speculative_) return types_.Error();
+    analysis_.failed = true;
+    at_.activation->failed.insert(at_.node);
+    Warn(fault);
+    return types_.Error();
+  }
+
+  void Warn(const Fault& fault) override {
+    if (!speculative_ && !quiet_) findings_.AddFault(fault, {at_.node, at_.activation}, at_.call);
+  }
+
+  const Type* Skip(Fault fault) override {
+    if (!speculative_ && !quiet_) findings_.AddUnchecked(fault, {at_.node, at_.activation});
+    return types_.Unknown();
+  }
+
+  const Type* Call(const Type* callee, TypeSpan arguments, NodeSpan sources,
+                   bool speculative) override {
+    const bool was_speculative = std::exchange(speculative_, speculative_ || speculative);
+    const Type* result = Dispatch(callee, arguments, sources);
+    speculative_ = was_speculative;
+    return result;
+  }
+
+ private:
+  // The node that is being inferred.
+  struct Position {
+    const Node* node = nullptr;
+    Activation* activation = nullptr;
+    const Node* call = nullptr;
+    TypeSpan operands;
+  };
+
+  struct Memo {
+    const Type* result = nullptr;
+    Activation* activation = nullptr;
+    // The depth of the call while it runs. Once it is done, that of the outermost running call
+    // whose provisional result it has used.
+    size_t depth = kNoDepth;
+    bool running = false;
+    bool reentered = false;
+    // While it runs, the first call that came back to it.
+    const Node* back_edge = nullptr;
+  };
+
+  struct Load {
+    size_t open = 0;
+    size_t keys = 0;
+  };
+
+  const Type* Dispatch(const Type* callee, TypeSpan arguments, NodeSpan sources) {
+    switch (callee->kind) {
+      case TypeKind::kClosure:
+        return CallGraph(callee, arguments, sources);
+      case TypeKind::kPartial: {
+        Types all(callee->elements.begin() + 1, callee->elements.end());
+        std::vector<const Node*> all_sources(all.size());
+        all.insert(all.end(), arguments.begin(), arguments.end());
+        all_sources.insert(all_sources.end(), sources.begin(), sources.end());
+        return Dispatch(callee->elements[0], all, all_sources);
+      }
+      case TypeKind::kChoice:
+        return CallEach(callee->elements, arguments, sources);
+      case TypeKind::kSignature:
+        return CallSignature(*callee, arguments);
+      case TypeKind::kUnknown:
+      case TypeKind::kError:
+      case TypeKind::kNever:
+        return callee;
+      default:
+        return Fail({&kBadCall, absl::StrCat(ToString(types_, *callee), " cannot be called")});
+    }
+  }
+
+  const Type* CallEach(TypeSpan callees, TypeSpan arguments, NodeSpan sources) {
+    const Type* joined = types_.Of(TypeKind::kNever);
+    const Type* first = nullptr;
+    for (const Type* callee : callees) {
+      const Type* result = Dispatch(callee, arguments, sources);
+      if (joined->is(TypeKind::kNever)) first = callee;
+      const std::string first_name = ToString(types_, *first);
+      const std::string name = ToString(types_, *callee);
+      joined = JoinArms(*this, {first_name, joined, first}, {name, result, callee}, true);
+    }
+    return joined;
+  }
+
+  // Fails and returns false unless the arguments fit the parameters, whose types may be null.
+  bool CheckArguments(std::string_view callee, TypeSpan parameters, TypeSpan arguments) {
+    if (parameters.size() != arguments.size()) {
+      Fail({&kBadCall, absl::StrCat(callee, " takes ", Counted(parameters.size(), "argument"),
+                                    ", but is given ", arguments.size())});
+      return false;
+    }
+    for (size_t i = 0; i < parameters.size(); ++i) {
+      if (parameters[i] == nullptr || Compare(*parameters[i], *arguments[i]) == Staleness::kNone)
+        continue;
+      Fail({&kBadCall,
+            absl::StrCat(callee, " takes ", ToString(types_, *parameters[i]), " as argument ", i,
+                         ", but is given ", ToString(types_, *arguments[i]))});
+      return false;
+    }
+    return true;
+  }
+
+  const Type* CallSignature(const Type& signature, TypeSpan arguments) {
+    const TypeSpan parameters = signature.elements.first(signature.elements.size() - 1);
+    return CheckArguments("the function", parameters, arguments) ? signature.elements.back()
+                                                                 : types_.Error();
+  }
+
+  const Type* CallGraph(const Type* closure, TypeSpan arguments, NodeSpan sources) {
+    const Graph& graph = *closure->graph;
+    Types declared;
+    for (const Node* parameter : graph.parameters) declared.push_back(parameter->type);
+    if (!CheckArguments(graph.name, declared, arguments)) return types_.Error();
+    if (depth_ >= kMaxCallDepth) {
+      return Stop(absl::StrCat("calls nest more than ", kMaxCallDepth, " deep"));
+    }
+
+    const Load load = loads_[&graph];
+    Types given(arguments.begin(), arguments.end());
+    for (size_t i = 0; i < given.size(); ++i) {
+      if (given[i]->is(TypeKind::kNever)) return given[i];
+      if (given[i] == types_.Unknown() && declared[i] != nullptr) given[i] = declared[i];
+      if (load.open == 0 && load.keys > kKeysWithShapes) {
+        given[i] = types_.WithoutShapes(given[i]);
+      } else if (load.open > kPreciseRecursion || load.keys > kKeysWithValues) {
+        given[i] = types_.WithoutValues(given[i]);
+      }
+    }
+    return Enter(closure, given, sources);
+  }
+
+  const Type* Stop(std::string why) {
+    speculative_ = false;
+    Fail({&kRunawayRecursion, std::move(why)});
+    stopped_ = true;
+    return types_.Error();
+  }
+
+  // Evaluates a graph once for each key.
+  const Type* Enter(const Type* closure, const Types& arguments, NodeSpan sources) {
+    const auto [entry, is_new] = memos_[speculative_ ? 1 : 0].try_emplace(Key(closure, arguments));
+    Memo& memo = entry->second;
+    if (memo.result != nullptr) {
+      oldest_used_ = std::min(oldest_used_, memo.depth);
+      memo.reentered |= memo.running;
+      if (memo.running && memo.back_edge == nullptr) memo.back_edge = at_.node;
+      if (!memo.running && !speculative_) findings_.AddCaller(*memo.activation, *at_.node);
+      return memo.result;
+    }
+    if (is_new) {
+      ++loads_[closure->graph].keys;
+      memo.activation =
+          &analysis_.storage.emplace_back(Activation{.graph = closure->graph, .closure = closure});
+      if (!speculative_) analysis_.activations[closure->graph].push_back(memo.activation);
+    }
+    memo.activation->caller = at_.activation;
+    memo.activation->definer = definers_[closure];
+    memo.activation->sources.assign(sources.begin(), sources.end());
+
+    const size_t outer_oldest = std::exchange(oldest_used_, kNoDepth);
+    ++loads_[closure->graph].open;
+    memo.depth = depth_++;
+    Iterate(memo, arguments);
+    --depth_;
+    --loads_[closure->graph].open;
+    memo.depth = oldest_used_ < depth_ ? oldest_used_ : kNoDepth;
+    if (memo.depth != kNoDepth) provisional_.push_back(&memo);
+    oldest_used_ = std::min(outer_oldest, memo.depth);
+    return memo.result;
+  }
+
+  // Evaluates the body until its result no longer grows.
+  void Iterate(Memo& memo, const Types& arguments) {
+    memo.result = types_.Of(TypeKind::kNever);
+    memo.running = true;
+    const size_t provisional_before = provisional_.size();
+    for (size_t round = 0;; ++round) {
+      memo.reentered = false;
+      const Type* result = Evaluate(*memo.activation, arguments, nullptr);
+      const Type* joined = memo.reentered ? types_.Join(memo.result, result) : result;
+      if (joined == nullptr || (round >= kMaxRounds && joined != memo.result))
+        joined = types_.Unknown();
+      if (std::exchange(memo.result, joined) == joined || !memo.reentered || stopped_) break;
+      // What was computed from the old result has to be computed again.
+      for (; provisional_.size() > provisional_before; provisional_.pop_back()) {
+        provisional_.back()->result = nullptr;
+      }
+    }
+    memo.running = false;
+    if (oldest_used_ < memo.depth) return;
+    for (; provisional_.size() > provisional_before; provisional_.pop_back()) {
+      provisional_.back()->depth = kNoDepth;
+    }
+    if (memo.result->is(TypeKind::kNever) && memo.back_edge != nullptr) {
+      memo.result = Evaluate(*memo.activation, arguments, &memo);
+    }
+  }
+
+  // With `endless`, only reports the first node that never comes back.
+  const Type* Evaluate(Activation& activation, const Types& arguments, const Memo* endless) {
+    const Graph& graph = *activation.graph;
+    const GraphFrame graph_frame("infer", graph.debug_info, &host_, &graph, &activation);
+    const Position caller = at_;
+    if (endless == nullptr) {
+      activation.types.assign(graph.parameters.size() + graph.nodes.size(), nullptr);
+      std::ranges::copy(arguments, activation.types.begin());
+    }
+    Types operands;
+    for (const Node* node : graph.nodes) {
+      if (stopped_) break;
+      const Type*& type = activation.types[node->index];
+      if (node->kind == NodeKind::kConstant) type = node->type;
+      if (node->kind == NodeKind::kConstant || (endless != nullptr && !type->is(TypeKind::kNever)))
+        continue;
+      const NodeFrame node_frame("infer", node->debug_info, &host_, node, &activation);
+      at_ = {node, &activation, caller.node};
+      if (endless != nullptr) {
+        type = Fail(
+            {.rule = &kRunawayRecursion,
+             .message = absl::StrCat(graph.name, " calls itself on every path, and never returns"),
+             .related = {{endless->back_edge->debug_info, "the recursion comes back here"}}});
+        break;
+      }
+      type = ++steps_ <= kMaxSteps
+                 ? Infer(*node, activation, operands)
+                 : Stop(absl::StrCat("analysis takes more than ", kMaxSteps, " steps"));
+    }
+    at_ = caller;
+    if (stopped_ || endless != nullptr) return types_.Error();
+    operands.clear();
+    for (const Node* output : graph.outputs) operands.push_back(TypeOf(output, activation));
+    const Type* never = types_.Of(TypeKind::kNever);
+    return std::ranges::find(operands, never) != operands.end() ? never : types_.Results(operands);
+  }
+
+  const Type* TypeOf(const Node* node, const Activation& activation) {
+    if (node == nullptr) return types_.Of(TypeKind::kNone);
+    if (node->kind != NodeKind::kGraph) return activation.TypeOf(node);
+    const Graph& graph = *node->graph;
+    Types captured;
+    for (const Node* capture : graph.captures) captured.push_back(activation.TypeOf(capture));
+    const Type* closure =
+        types_.Intern({.kind = TypeKind::kClosure,
+                       .elements = captured,
+                       .graph = &graph,
+                       .bound = graph.parent != nullptr ? activation.closure->bound : nullptr});
+    definers_[closure] = &activation;
+    return closure;
+  }
+
+  const Type* Infer(const Node& node, Activation& activation, Types& operands) {
+    const Operator* op = module_.Bind(node.op, activation.closure->bound, *activation.graph);
+    operands.clear();
+    const Type* failed = nullptr;
+    for (const Node* operand : node.operands) {
+      const Type* type = operands.emplace_back(TypeOf(operand, activation));
+      if (type->is(TypeKind::kNever)) return type;
+      if (type == types_.Error()) failed = type;
+    }
+    at_.operands = operands;
+    if (op->structural()) return Reconcile(node, op->Infer(*this));
+    if (failed != nullptr) return failed;
+
+    Key key(op, operands);
+    if (const auto cached = results_.find(key); cached != results_.end()) {
+      return Reconcile(node, cached->second);
+    }
+    const Type* result = op->Infer(*this);
+    if (result != types_.Error() && result != types_.Unknown())
+      results_.emplace(std::move(key), result);
+    return Reconcile(node, result);
+  }
+
+  // A recorded type is used where nothing is inferred, and is otherwise only checked.
+  const Type* Reconcile(const Node& node, const Type* inferred) {
+    if (node.type == nullptr || node.type == inferred) return inferred;
+    if (inferred == types_.Unknown()) {
+      at_.activation->from_record.insert(&node);
+      return node.type;
+    }
+    const Staleness stale = Compare(*node.type, *inferred);
+    // One edit makes all later records stale, so only the first of each kind is a finding.
+    if (stale == Staleness::kNone || speculative_ ||
+        std::exchange(seen_stale_[static_cast<size_t>(stale)], true)) {
+      return inferred;
+    }
+    const Rule& rule = stale == Staleness::kShape ? kStaleShape : kStaleType;
+    Fault fault{.rule = &rule,
+                .message = absl::StrCat(OperatorName(node), " gives ", ToString(types_, *inferred),
+                                        ", but the model records ", ToString(types_, *node.type),
+                                        " for ", node.name),
+                .help = HelpOf(rule)};
+    Culprit fact{.part = stale == Staleness::kShape ? Culprit::Part::kDim : Culprit::Part::kDType};
+    fact.index =
+        std::ranges::mismatch(inferred->dims, node.type->dims).in1 - inferred->dims.begin();
+    if (stale == Staleness::kType || fact.index < inferred->dims.size()) {
+      if (const auto source = node.op->SourceOf(fact, *inferred, at_.operands))
+        fault.culprits = {*source};
+    }
+    Fail(std::move(fault));
+    return inferred;
+  }
+
+  Module& module_;
+  TypePool& types_;
+  Analysis& analysis_;
+  FrameHost host_;
+  Findings findings_;
+  const bool quiet_;
+
+  Position at_;
+  bool speculative_ = false;
+  bool stopped_ = false;
+  bool seen_stale_[3] = {};
+  size_t steps_ = 0;
+  size_t depth_ = 0;
+  // The depth of the outermost running call whose provisional result the current call has used.
+  size_t oldest_used_ = kNoDepth;
+  std::vector<Memo*> provisional_;
+  // The second holds speculative calls, whose faults must not be taken as reported.
+  absl::node_hash_map<Key, Memo> memos_[2];
+  absl::flat_hash_map<const Graph*, Load> loads_;
+  // The latest activation to have made each closure.
+  absl::flat_hash_map<const Type*, const Activation*> definers_;
+  absl::flat_hash_map<Key, const Type*> results_;
+};
+
+}  // namespace
+
+Analysis Analyze(Module& module, const AnalysisOptions& options) {
+  Analysis analysis;
+  Analyzer(module, options, analysis).Run();
+  return analysis;
+}
+
+}  // namespace irtrace::ir

@@ -1,0 +1,364 @@
+#include "irtrace/ir/onnx/import/graph_importer.h"
+
+#include <algorithm>
+#include <optional>
+#include <utility>
+
+#include "absl/strings/str_cat.h"
+#include "irtrace/diag/diagnostic.h"
+#include "irtrace/ir/graph/stamp_frame.h"
+#include "irtrace/ir/onnx/import/structure.h"
+#include "irtrace/ir/onnx/rules.h"
+#include "irtrace/trace/eval_stack.h"
+#include "irtrace/trace/text.h"
+
+namespace irtrace::onnx {
+namespace {
+
+using ir::Node;
+using ir::Type;
+
+// Larger attributes are weights, which must not be read just to look an operator up.
+constexpr size_t kMaxCachedAttributeBytes = 1024;
+
+// Each of a node's inputs may be missing, and each report lists them.
+constexpr size_t kMaxDescribedInputs = 16;
+
+constexpr std::string_view kRuntimeDomain = "com.microsoft";
+
+// What the graphs of one function, or the main graph and its subgraphs, share.
+struct Family {
+  const Opsets& opsets;
+  bool is_main;
+  std::vector<Function*>& called;
+  // By the bytes that spell them in the model.
+  absl::flat_hash_map<std::string, const ir::Operator*> operators;
+  std::string key;
+};
+
+// onnxruntime's optimiser writes some operators of its own without their domain.
+std::string_view DomainOf(const NodeView& node, const Opsets& opsets) {
+  if (!node.domain.empty()) return node.domain;
+  const auto standard = opsets.find("");
+  const bool early_layer_norm = node.op == "LayerNormalization" &&
+                                opsets.contains(kRuntimeDomain) && standard != opsets.end() &&
+                                standard->second < 17;
+  return early_layer_norm || node.op == "SimplifiedLayerNormalization" ||
+                 node.op.starts_with("Memcpy")
+             ? kRuntimeDomain
+             : "";
+}
+
+// It is also the host of its node frames, whose subject is a NodeView.
+class GraphImporter final : public EvalHost {
+ public:
+  GraphImporter(ImportState& state, Family& family, const GraphView& view, ir::Graph* graph,
+                GraphImporter* outer, const Surroundings& surroundings)
+      : state_(state),
+        module_(state.module),
+        family_(family),
+        view_(view),
+        graph_(graph),
+        outer_(outer),
+        depth_(outer != nullptr ? outer->depth_ + 1 : 0),
+        surroundings_(surroundings) {}
+
+  void Import() {
+    const GraphFrame frame("import", graph_->debug_info);
+    values_.reserve(view_.nodes.size() + view_.initializers.size());
+    graph_->nodes.reserve(view_.nodes.size() + view_.initializers.size());
+    {
+      const TraceGuard imported(ir::kImported);
+      ImportInputs();
+    }
+    for (NodeView node; position_ < view_.nodes.size() && state_.damage == Damage::kNone;
+         ++position_) {
+      ReadNode(view_.nodes[position_], state_.damage, node);
+      ImportNode(node);
+    }
+    for (const ValueView& output : view_.outputs)
+      graph_->outputs.push_back(Find(output.name, nullptr));
+    if (!family_.is_main) return;
+    for (const ValueView& value : view_.recorded) Record(value);
+    for (const ValueView& value : view_.outputs) Record(value);
+    for (auto& [node, types] : recorded_tuples_) node->type = module_.types().Results(types);
+  }
+
+  void Describe(const EvalFrame& frame, FrameDescription& out) const override {
+    const NodeView& node = *frame.subject<NodeView>();
+    out.name = node.name;
+    out.op = node.op;
+    for (const std::string_view input :
+         std::span(node.inputs).first(std::min(node.inputs.size(), kMaxDescribedInputs))) {
+      out.parameters.emplace_back(input);
+      out.types.push_back(input.empty() ? "none" : StatedType(input));
+    }
+  }
+
+ private:
+  // Nothing has been inferred yet, so this is the type that the model states, if it does.
+  std::string StatedType(std::string_view name) const {
+    const Node* value = Defined(name);
+    if (value == nullptr) return "undefined";
+    if (value->type != nullptr) return ToString(module_.types(), *value->type);
+    if (stated_.empty()) {
+      for (const ValueView& each : view_.recorded) stated_.emplace(each.name, each.type);
+    }
+    const auto stated = stated_.find(name);
+    return stated == stated_.end()
+               ? ""
+               : ToString(module_.types(), *state_.values.ReadType(stated->second));
+  }
+
+  Node* Defined(std::string_view name) const {
+    for (const GraphImporter* scope = this; scope != nullptr; scope = scope->outer_) {
+      if (const auto found = scope->values_.find(name); found != scope->values_.end())
+        return found->second;
+    }
+    return nullptr;
+  }
+
+  void ImportInputs() {
+    for (const std::string_view tensor : view_.initializers)
+      AddWeight(state_.values.ReadTensor(tensor));
+    for (const std::string_view tensor : view_.sparse_initializers)
+      AddWeight(state_.values.ReadSparseTensor(tensor));
+    const bool is_main = graph_ == &module_.main();
+    for (const ValueView& input : view_.inputs) {
+      // An input that has a weight is that weight, unless a caller passes it.
+      if (is_main && values_.contains(input.name)) continue;
+      // What a subgraph is given decides its types, not what it declares.
+      values_[input.name] = module_.AddParameter(
+          graph_, input.name, is_main ? state_.values.ReadType(input.type) : nullptr);
+    }
+  }
+
+  void AddWeight(const NamedTensor& tensor) {
+    values_[tensor.name] = module_.AddConstant(graph_, tensor.name, tensor.type);
+  }
+
+  void Record(const ValueView& value) {
+    const auto found = values_.find(value.name);
+    if (found == values_.end() || found->second->kind != ir::NodeKind::kCall) return;
+    Node* node = found->second;
+    const Type* type = state_.values.ReadType(value.type);
+    if (type == module_.types().Unknown()) return;
+    // The shapes in a loop's body change from one round to the next.
+    if (outer_ != nullptr) type = module_.types().WithoutShapes(type);
+    if (!IsBuiltin(*node, "get")) {
+      node->type = type;
+      return;
+    }
+    Node* tuple = node->operands[0];
+    const ir::Graph* callee = DirectCallee(*tuple);
+    if (callee != nullptr) return;
+    std::vector<const Type*>& types = recorded_tuples_[tuple];
+    types.resize(tuple->op->spec().outputs, module_.types().Unknown());
+    types[std::get<int64_t>(node->op->spec().attributes[0].value)] = type;
+  }
+
+  // Null for an operand that is left out. `user` is null for an output of the graph.
+  Node* Find(std::string_view name, const NodeView* user) {
+    if (name.empty()) return nullptr;
+    if (Node* value = Defined(name)) return value;
+    GraphImporter* owner = this;
+    while (owner != nullptr && !owner->wiring().Produces(name)) owner = owner->outer_;
+    if (owner == nullptr) owner = this;
+    const std::optional<WiringFault> fault = owner->wiring().Diagnose(
+        name, owner->position_, user != nullptr ? user->op : "the graph's output");
+    if (fault && state_.damage == Damage::kNone) {
+      Diagnostic diagnostic(*fault->rule, Printable(fault->message));
+      if (fault->producer)
+        diagnostic.AddLocation(owner->OriginOf(*fault->producer),
+                               absl::StrCat(Printable(name), " is produced here"));
+      diagnostic.AddHelp(ir::HelpOf(*fault->rule)).Emit();
+    }
+    return Failed(name);
+  }
+
+  // Stands for a value whose fault has been reported.
+  Node* Failed(std::string_view name) {
+    const TraceGuard imported(ir::kImported);
+    return module_.AddConstant(graph_, name, module_.types().Error());
+  }
+
+  Wiring& wiring() { return wiring_ ? *wiring_ : wiring_.emplace(view_, state_.damage); }
+
+  DebugInfo OriginOf(size_t index) {
+    NodeView node;
+    ReadNode(view_.nodes[index], state_.damage, node);
+    DebugInfo info;
+    state_.origins.Under(state_.origins.Read(node), surroundings_, {}, [&] { info = Stamp(); });
+    return info;
+  }
+
+  void Define(std::string_view name, Node* value, const NodeView& node) {
+    if (name.empty()) return;
+    const auto [entry, is_new] = values_.try_emplace(name, value);
+    if (is_new || state_.damage != Damage::kNone) return;
+    const Node& first = *entry->second;
+    const std::string earlier = first.kind == ir::NodeKind::kParameter ? "an input"
+                                : first.kind == ir::NodeKind::kConstant
+                                    ? "a weight"
+                                    : absl::StrCat("the result of ", OperatorName(first));
+    Diagnostic diagnostic(kDuplicateName, Printable(absl::StrCat(node.op, " writes ", name,
+                                                                 ", which is already ", earlier)));
+    if (first.kind == ir::NodeKind::kCall)
+      diagnostic.AddLocation(first.debug_info,
+                             absl::StrCat(Printable(name), " is first written here"));
+    diagnostic.AddHelp(ir::HelpOf(kDuplicateName)).Emit();
+    entry->second = Failed(name);
+  }
+
+  const ir::Operator* OperatorOf(const NodeView& node, bool is_call) {
+    const auto make = [&] {
+      const bool is_constant = !is_call && node.op == "Constant" && !node.outputs.empty();
+      std::vector<ir::Attribute> attributes =
+          state_.values.ReadAttributes(node.attributes, is_constant ? node.outputs[0] : "");
+      if (is_call) return module_.Builtin("call", std::move(attributes));
+      const std::string_view domain = DomainOf(node, family_.opsets);
+      const auto opset = family_.opsets.find(domain);
+      return module_.GetOperator({std::string(domain), std::string(node.op),
+                                  opset != family_.opsets.end() ? opset->second : 0,
+                                  std::move(attributes), node.outputs.size()});
+    };
+    std::string& key = family_.key;
+    key.clear();
+    const auto add = [&](std::string_view part) {
+      const size_t size = part.size();
+      key.append(reinterpret_cast<const char*>(&size), sizeof(size)).append(part);
+    };
+    for (const std::string_view attribute : node.attributes) {
+      if (attribute.size() > kMaxCachedAttributeBytes) return make();
+      add(attribute);
+    }
+    add(node.domain);
+    add(is_call ? "" : node.op);
+    absl::StrAppend(&key, node.outputs.size());
+    const ir::Operator*& cached = family_.operators[key];
+    if (cached != nullptr) return cached;
+    const size_t questions = state_.values.questions_of_use();
+    const ir::Operator* op = make();
+    if (state_.values.questions_of_use() == questions) cached = op;
+    return op;
+  }
+
+  ir::Graph* ImportSubgraph(const SubgraphView& subgraph, const RecordedOrigin& owner,
+                            DebugInfo owner_info) {
+    const GraphView view = ReadGraph(subgraph.graph, state_.damage);
+    ir::Graph* graph = nullptr;
+    {
+      const TraceGuard from(ir::kImported, owner_info);
+      graph = module_.AddGraph(view.name.empty() ? subgraph.attribute : view.name, graph_);
+    }
+    state_.too_deep |= depth_ >= ir::kMaxNesting;
+    if (state_.too_deep) return graph;
+    const Surroundings around = owner.stack->empty() && owner.modules->empty()
+                                    ? surroundings_
+                                    : Surroundings{*owner.stack, *owner.modules, true};
+    GraphImporter(state_, family_, view, graph, this, around).Import();
+    return graph;
+  }
+
+  ir::Graph* GraphOf(Function& function) {
+    if (function.graph != nullptr) return function.graph;
+    const TraceGuard imported(ir::kImported);
+    family_.called.push_back(&function);
+    function.graph = module_.AddGraph(function.view.body.name);
+    function.graph->defaults = state_.values.ReadAttributes(function.view.defaults);
+    return function.graph;
+  }
+
+  void ImportNode(const NodeView& node) {
+    Function* callee = state_.FindFunction(node);
+    const RecordedOrigin origin = state_.origins.Read(node);
+    state_.has_stacks |= !origin.stack->empty();
+    const ir::Operator* op = OperatorOf(node, callee != nullptr);
+    const std::vector<SubgraphView> subgraphs =
+        callee != nullptr ? std::vector<SubgraphView>() : SubgraphsOf(node, state_.damage);
+
+    // The node is made first, so that its frame has its origin while its operands are looked up.
+    const size_t first_input = callee != nullptr ? 1 : 0;
+    const size_t inputs =
+        std::max(node.inputs.size(), callee != nullptr ? callee->view.body.inputs.size() : 0);
+    operands_.assign(first_input + inputs + subgraphs.size(), nullptr);
+    const size_t results =
+        callee != nullptr ? callee->view.body.outputs.size() : node.outputs.size();
+    const bool is_tuple = results != 1 || node.outputs.size() > 1;
+    const std::string_view first_output = node.outputs.empty() ? "" : node.outputs[0];
+    Node* call = nullptr;
+    state_.origins.Under(
+        origin, surroundings_,
+        callee != nullptr ? callee->overlap.inner_frames() : std::span<const PythonFrame>(), [&] {
+          call = is_tuple
+                     ? module_.AddCall(graph_, absl::StrCat(first_output, ".all"), op, operands_)
+                     : module_.AddCall(graph_, first_output, op, operands_);
+        });
+    call->label = module_.Keep(node.name);
+    if (const NodeView* source = origin.inferred_from) {
+      call->debug_info = Derive(ir::kInferred, call->debug_info);
+      state_.inferred_origins[call->name] =
+          absl::StrCat(source->op, source->name.empty() ? "" : " ", source->name);
+    }
+    graph_->nodes.pop_back();
+
+    const NodeFrame frame("import", call->debug_info, this, &node);
+    if (callee != nullptr) call->operands[0] = GraphOf(*callee)->value;
+    for (size_t i = 0; i < node.inputs.size(); ++i)
+      call->operands[first_input + i] = Find(node.inputs[i], &node);
+    for (size_t i = 0; i < subgraphs.size(); ++i) {
+      call->operands[inputs + i] = ImportSubgraph(subgraphs[i], origin, call->debug_info)->value;
+    }
+    graph_->nodes.push_back(call);
+
+    if (!is_tuple) return Define(first_output, call, node);
+    const TraceGuard from(kCopy, call->debug_info);
+    for (size_t i = 0; i < node.outputs.size(); ++i) {
+      if (node.outputs[i].empty()) continue;
+      const ir::Operator* get = module_.Builtin("get", {{"index", static_cast<int64_t>(i)}});
+      Define(node.outputs[i], module_.AddCall(graph_, node.outputs[i], get, {&call, 1}), node);
+    }
+  }
+
+  ImportState& state_;
+  ir::Module& module_;
+  Family& family_;
+  const GraphView& view_;
+  ir::Graph* const graph_;
+  GraphImporter* const outer_;
+  const size_t depth_;
+  const Surroundings surroundings_;
+
+  // The index of the node that is being imported.
+  size_t position_ = 0;
+  absl::flat_hash_map<std::string_view, Node*> values_;
+  absl::flat_hash_map<Node*, std::vector<const Type*>> recorded_tuples_;
+  // These two are filled at the first fault.
+  std::optional<Wiring> wiring_;
+  mutable absl::flat_hash_map<std::string_view, std::string_view> stated_;
+  std::vector<Node*> operands_;
+};
+
+}  // namespace
+
+void ImportGraphs(ImportState& state, const GraphView& main, const Opsets& opsets) {
+  std::vector<Function*> called;
+  ir::Graph* graph = nullptr;
+  {
+    const TraceGuard imported(ir::kImported);
+    graph = state.module.AddGraph(main.name.empty() ? "main" : main.name);
+  }
+  Family main_family{opsets, true, called};
+  GraphImporter(state, main_family, main, graph, nullptr, {}).Import();
+
+  const GraphFrame frame("import", graph->debug_info);
+  for (size_t i = 0; i < called.size(); ++i) {
+    const Function& function = *called[i];
+    Family family{function.view.opsets, false, called};
+    GraphImporter(state, family, function.view.body, function.graph, nullptr,
+                  function.overlap.surroundings())
+        .Import();
+  }
+}
+
+}  // namespace irtrace::onnx

@@ -1,0 +1,54 @@
+// Reports graphs that are wired wrongly. These faults are found on import, since the IR cannot
+// express them.
+
+#ifndef IRTRACE_IR_ONNX_IMPORT_STRUCTURE_H_
+#define IRTRACE_IR_ONNX_IMPORT_STRUCTURE_H_
+
+#include <cstddef>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "absl/container/flat_hash_map.h"
+#include "absl/container/flat_hash_set.h"
+#include "irtrace/diag/rule.h"
+#include "irtrace/ir/onnx/read/views.h"
+
+namespace irtrace::onnx {
+
+struct WiringFault {
+  const Rule* rule;
+  std::string message;
+  // The node that produces the value later, if one does.
+  std::optional<size_t> producer;
+};
+
+// Works out why a name was not defined where one graph needed it. It reads the graph's nodes again,
+// so that a sound graph pays nothing.
+class Wiring {
+ public:
+  Wiring(const GraphView& graph, Damage& damage);
+
+  bool Produces(std::string_view name) const { return producers_.contains(name); }
+
+  // `user` is the index of the node that needs `name`, or the number of nodes for an output, and
+  // `user_text` names it. Empty if the same cause has been reported.
+  std::optional<WiringFault> Diagnose(std::string_view name, size_t user,
+                                      std::string_view user_text);
+
+ private:
+  // The nodes from `user` back round to it through `producer`, if there is such a way.
+  std::vector<size_t> CycleThrough(size_t user, size_t producer) const;
+  std::string NodeText(size_t index) const;
+
+  std::vector<NodeView> nodes_;
+  absl::flat_hash_map<std::string_view, size_t> producers_;
+  absl::flat_hash_set<std::string_view> reported_;
+  bool reported_unsorted_ = false;
+  size_t searches_ = 0;
+};
+
+}  // namespace irtrace::onnx
+
+#endif  // IRTRACE_IR_ONNX_IMPORT_STRUCTURE_H_

@@ -1,0 +1,63 @@
+#include "irtrace/ir/onnx/read/proto_text.h"
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/strip.h"
+#include "google/protobuf/io/tokenizer.h"
+#include "google/protobuf/text_format.h"
+#include "google/protobuf/util/json_util.h"
+#include "irtrace/ir/graph/graph.h"
+#include "onnx/onnx_pb.h"
+
+namespace irtrace::onnx {
+namespace {
+
+namespace protobuf = google::protobuf;
+
+constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
+// A subgraph lies within a node and an attribute.
+constexpr int kMaxMessageDepth = 3 * ir::kMaxNesting + 16;
+
+struct FirstError : protobuf::io::ErrorCollector {
+  void RecordError(int line, protobuf::io::ColumnNumber column, std::string_view message) override {
+    if (text.empty())
+      text = absl::StrCat("line ", line + 1, ", column ", column + 1, ": ",
+                          absl::StripSuffix(message, "."));
+  }
+
+  std::string text;
+};
+
+absl::StatusOr<std::string> Serialized(const ::onnx::ModelProto& model) {
+  if (!model.has_graph()) return absl::InvalidArgumentError("it holds no ONNX graph");
+  if (model.opset_import().empty() && model.ir_version() == 0)
+    return absl::InvalidArgumentError("it imports no opset");
+  return model.SerializeAsString();
+}
+
+}  // namespace
+
+absl::StatusOr<std::string> FromTextProto(std::string_view text) {
+  FirstError error;
+  protobuf::TextFormat::Parser parser;
+  parser.RecordErrorsTo(&error);
+  parser.SetRecursionLimit(kMaxMessageDepth);
+  ::onnx::ModelProto model;
+  if (parser.ParseFromString(absl::StripPrefix(text, kByteOrderMark), &model))
+    return Serialized(model);
+  return absl::InvalidArgumentError(
+      absl::StrCat("it is not an ONNX model in protobuf's text format: ", error.text));
+}
+
+absl::StatusOr<std::string> FromJson(std::string_view text) {
+  ::onnx::ModelProto model;
+  const absl::Status parsed =
+      protobuf::util::JsonStringToMessage(absl::StripPrefix(text, kByteOrderMark), &model);
+  if (parsed.ok()) return Serialized(model);
+  // protobuf varies the spaces in its messages from one run to the next.
+  std::string why(parsed.message());
+  absl::RemoveExtraAsciiWhitespace(&why);
+  return absl::InvalidArgumentError(absl::StrCat("it is not an ONNX model in JSON: ", why));
+}
+
+}  // namespace irtrace::onnx

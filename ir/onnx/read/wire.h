@@ -1,0 +1,105 @@
+// Walks a protobuf message in place. Fields are views of the file, so a weight that nobody reads is
+// never paged in, which protobuf's own parser cannot offer.
+
+#ifndef IRTRACE_IR_ONNX_READ_WIRE_H_
+#define IRTRACE_IR_ONNX_READ_WIRE_H_
+
+#include <cstdint>
+#include <cstring>
+#include <string_view>
+
+namespace irtrace::onnx {
+
+enum class WireType : uint8_t { kVarint = 0, kFixed64 = 1, kBytes = 2, kFixed32 = 5 };
+
+// What went wrong first, in any of the messages that share it.
+enum class Damage : uint8_t { kNone, kTruncated, kMalformed };
+
+class Wire {
+ public:
+  Wire(std::string_view message, Damage& damage) : rest_(message), damage_(damage) {}
+
+  // Moves to the next field. False at the end, and on damage.
+  bool Next() {
+    if (rest_.empty()) return false;
+    const uint64_t tag = Varint();
+    field_ = static_cast<uint32_t>(tag >> 3);
+    type_ = static_cast<WireType>(tag & 7);
+    if (field_ == 0 || tag > UINT32_MAX) Fail(Damage::kMalformed);
+    bytes_ = {};
+    number_ = 0;
+    if (type_ == WireType::kBytes) {
+      bytes_ = Take(Varint());
+    } else {
+      number_ = Scalar(type_);
+    }
+    return damage_ == Damage::kNone;
+  }
+
+  uint32_t field() const { return field_; }
+  // Empty or 0 for a field of the other kind.
+  std::string_view bytes() const { return bytes_; }
+  int64_t integer() const { return static_cast<int64_t>(number_); }
+
+  // Calls visit(bits) for each item of a repeated number field, packed or not, while that is true.
+  template <typename Visit>
+  void ForEachNumber(WireType item_type, Visit visit) const {
+    if (type_ != WireType::kBytes) {
+      visit(number_);
+      return;
+    }
+    for (Wire packed(bytes_, damage_); !packed.rest_.empty();) {
+      if (!visit(packed.Scalar(item_type))) return;
+    }
+  }
+
+ private:
+  void Fail(Damage damage) {
+    if (damage_ == Damage::kNone) damage_ = damage;
+    rest_ = {};
+  }
+
+  uint64_t Varint() {
+    uint64_t value = 0;
+    for (size_t i = 0; i < rest_.size() && i < 10; ++i) {
+      const auto byte = static_cast<uint8_t>(rest_[i]);
+      value |= uint64_t{byte & 0x7FU} << (7 * i);
+      if (byte < 0x80) {
+        rest_.remove_prefix(i + 1);
+        return value;
+      }
+    }
+    Fail(rest_.size() < 10 ? Damage::kTruncated : Damage::kMalformed);
+    return 0;
+  }
+
+  std::string_view Take(uint64_t size) {
+    if (size > rest_.size()) {
+      Fail(Damage::kTruncated);
+      return {};
+    }
+    const std::string_view taken = rest_.substr(0, size);
+    rest_.remove_prefix(size);
+    return taken;
+  }
+
+  uint64_t Scalar(WireType type) {
+    if (type == WireType::kVarint) return Varint();
+    if (type != WireType::kFixed32 && type != WireType::kFixed64) Fail(Damage::kMalformed);
+    const std::string_view bytes = Take(type == WireType::kFixed32 ? 4 : 8);
+    uint64_t value = 0;
+    if (!bytes.empty()) std::memcpy(&value, bytes.data(), bytes.size());
+    return value;
+  }
+
+  std::string_view rest_;
+  Damage& damage_;
+  uint32_t field_ = 0;
+  WireType type_ = WireType::kVarint;
+  std::string_view bytes_;
+  uint64_t number_ = 0;
+};
+
+}  // namespace irtrace::onnx
+
+#endif  // IRTRACE_IR_ONNX_READ_WIRE_H_
