@@ -4,6 +4,7 @@ load("//third_party/bazel:environment.bzl", "environment_clang_tidy", "environme
 load("//third_party/bazel:libraries.bzl", "pinned_libraries")
 load("//third_party/bazel:mlir.bzl", "pinned_mlir")
 load("//third_party/bazel:offline_rules.bzl", "offline_rules")
+load("//third_party/bazel:python.bzl", "python_libraries")
 
 offline_rules()
 
@@ -26,3 +27,5 @@ environment_prefix(
     name = "package_environment",
     environment = "package",
 )
+
+python_libraries()

@@ -16,6 +16,17 @@ def _irtrace_package_impl(ctx):
     ]
     objects = ctx.attr.shared[ObjectsInfo].objects
     native_objects = ctx.attr.native_stack[ObjectsInfo].objects
+    extension_objects = []
+    if ctx.attr.extension:
+        headers += ctx.files.extension_headers
+        extension_objects = [
+            file
+            for target in ctx.attr.extension
+            for each in target[CcInfo].linking_context.linker_inputs.to_list()
+            if each.owner == target.label
+            for library in each.libraries
+            for file in library.pic_objects
+        ]
     named = [
         ctx.file._libraries_prefix,
         ctx.file._package_prefix,
@@ -23,11 +34,12 @@ def _irtrace_package_impl(ctx):
         _list(ctx, "headers", headers),
         _list(ctx, "objects", objects),
         _list(ctx, "native_objects", native_objects),
+        _list(ctx, "extension_objects", extension_objects),
     ]
     ctx.actions.run(
         arguments = [ctx.outputs.out.path, ctx.files._parts[0].dirname] + [file.path for file in named],
         executable = ctx.executable._assemble,
-        inputs = named + headers + objects + native_objects + ctx.files._parts,
+        inputs = named + headers + objects + native_objects + extension_objects + ctx.files._parts,
         mnemonic = "IrtracePackage",
         outputs = [ctx.outputs.out],
         use_default_shell_env = True,
@@ -38,6 +50,8 @@ irtrace_package = rule(
     implementation = _irtrace_package_impl,
     attrs = {
         "command": attr.label(executable = True, cfg = "target", mandatory = True),
+        "extension": attr.label_list(providers = [CcInfo], doc = "The code of the Python package's module."),
+        "extension_headers": attr.label_list(allow_files = True),
         "native_stack": attr.label(mandatory = True, providers = [CcInfo, ObjectsInfo]),
         "out": attr.output(mandatory = True),
         "shared": attr.label(mandatory = True, providers = [ObjectsInfo]),
