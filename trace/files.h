@@ -47,6 +47,9 @@ class AtomicFile {
   // The first error so far. After one, Append does nothing.
   const absl::Status& status() const { return status_; }
 
+  // Where the bytes lie until Commit, for a signal handler to remove. Empty for a pipe or device.
+  const std::string& temporary_path() const { return temporary_; }
+
   void Append(std::string_view bytes);
   absl::Status Commit();
 

@@ -9,7 +9,7 @@
 namespace irtrace::ir {
 namespace {
 
-constexpr LazyRE2 kDefinition = {R"((?:async\s+)?(?:def|class)\s+([^\s(:\[]+))", RE2::Latin1};
+constexpr LazyRE2 kDefinition = {R"(^(?:async\s+)?(?:def|class)\s+([^\s(:\[]+))", RE2::Latin1};
 
 size_t EndOfString(std::string_view text, size_t at) {
   const bool triple = text.substr(at, 3) == R"(""")" || text.substr(at, 3) == "'''";
@@ -75,7 +75,8 @@ std::vector<std::string_view> FunctionOfEachLine(std::string_view text) {
     code.remove_prefix(indent);
     while (!open.empty() && open.back().indent >= indent) open.pop_back();
     std::string_view function = open.empty() ? "<module>" : open.back().name;
-    if (std::string_view name; RE2::Consume(&code, *kDefinition, &name)) {
+    if (re2::StringPiece found; RE2::PartialMatch(code, *kDefinition, &found)) {
+      const std::string_view name(found.data(), found.size());
       open.push_back({indent, name});
       // The body may follow on the same line.
       if (statement.last != ':') function = name;

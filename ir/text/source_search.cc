@@ -5,11 +5,11 @@
 #include <utility>
 
 #include "absl/container/flat_hash_set.h"
-#include "absl/strings/ascii.h"
 #include "absl/strings/str_replace.h"
-#include "absl/strings/str_split.h"
 #include "irtrace/ir/text/python_functions.h"
 #include "irtrace/trace/files.h"
+#include "irtrace/trace/strings.h"
+#include "irtrace/trace/text.h"
 
 namespace irtrace::ir {
 namespace {
@@ -23,7 +23,9 @@ bool IsUnder(const fs::path& file, const fs::path& folder) {
 }
 
 // A model that was exported on Windows has its paths.
-std::string WithSlashes(std::string_view path) { return absl::StrReplaceAll(path, {{"\\", "/"}}); }
+std::string WithSlashes(std::string_view path) {
+  return absl::StrReplaceAll(AbslView(path), {{"\\", "/"}});
+}
 
 // The hub keeps REPO/snapshots/REVISION/FILE as a link to REPO/blobs/HASH.
 bool IsStoreOf(const fs::path& store, fs::path folder) {
@@ -73,11 +75,10 @@ Evidence FromLines(const std::map<uint32_t, std::string>& recorded, const Source
   };
   if (std::ranges::all_of(recorded, in_place)) return Evidence::kSame;
   absl::flat_hash_set<std::string_view> lines;
-  for (const std::string_view line : absl::StrSplit(candidate.text().value_or(""), '\n'))
-    lines.insert(absl::StripAsciiWhitespace(line));
-  const size_t kept = std::ranges::count_if(recorded, [&](const auto& line) {
-    return lines.contains(absl::StripAsciiWhitespace(line.second));
-  });
+  for (const std::string_view line : SplitLines(candidate.text().value_or("")))
+    lines.insert(Trim(line));
+  const size_t kept = std::ranges::count_if(
+      recorded, [&](const auto& line) { return lines.contains(Trim(line.second)); });
   return 2 * kept >= recorded.size() ? Evidence::kEdited : Evidence::kAgainst;
 }
 
