@@ -70,7 +70,7 @@ DebugInfo MlirLocations::Import(mlir::Location location) {
 }
 
 DebugInfo MlirLocations::ImportOne(mlir::Location location) {
-  if (auto range = llvm::dyn_cast<mlir::FileLineColRange>(location)) {
+  if (auto range = llvm::dyn_cast<internal::FileRange>(location)) {
     const TraceGuard at(ImportRange(range));
     return Stamp();
   }
@@ -90,7 +90,7 @@ DebugInfo MlirLocations::ImportOne(mlir::Location location) {
 
 DebugInfo MlirLocations::ImportFrame(mlir::Location location) {
   auto named = llvm::dyn_cast<mlir::NameLoc>(location);
-  auto range = named ? llvm::dyn_cast<mlir::FileLineColRange>(named.getChildLoc()) : nullptr;
+  auto range = named ? llvm::dyn_cast<internal::FileRange>(named.getChildLoc()) : nullptr;
   if (!range) return imported_.lookup(location);
   const auto [frame, added] = imported_frames_.try_emplace(location);
   if (added) {
@@ -100,18 +100,28 @@ DebugInfo MlirLocations::ImportFrame(mlir::Location location) {
   return frame->second;
 }
 
-Location MlirLocations::ImportRange(mlir::FileLineColRange range) {
-  const auto [file, added] = files_.try_emplace(range.getFilename());
+Location MlirLocations::ImportRange(internal::FileRange range) {
+  const auto [entry, added] = buffers_.try_emplace(range.getFilename());
+  Buffer& buffer = entry->second;
   if (added) {
     const llvm::StringRef path = range.getFilename().getValue();
-    file->second = traces_.AddSource(path);
-    SourceFile* source = traces_.source(file->second);
+    buffer.file = traces_.AddSource(path);
+    SourceFile* source = traces_.source(buffer.file);
     if (source != nullptr && RoleOfPath(path) != PathRole::kUser) {
       source->MarkAsLibrary();
     }
   }
-  return Location(file->second, {range.getStartLine(), range.getStartColumn()},
-                  {range.getEndLine(), range.getEndColumn()});
+  const auto in_file = [&](LineColumn at) {
+    if (at.line == 1 && at.column != 0) at.column += buffer.begin.column - 1;
+    if (at.line != 0) at.line += buffer.begin.line - 1;
+    return at;
+  };
+  return Location(buffer.file, in_file(internal::BeginOf(range)), in_file(internal::EndOf(range)));
+}
+
+void MlirLocations::MapBuffer(llvm::StringRef name, SourceId file, LineColumn begin) {
+  const std::lock_guard lock(mutex_);
+  buffers_[mlir::StringAttr::get(&context_, name)] = {file, begin};
 }
 
 mlir::Location MlirLocations::Export(DebugInfo info) {
@@ -140,7 +150,7 @@ mlir::Location MlirLocations::ExportOne(const ProvenanceStep& step) {
   // Of no parents this gives the unknown location, and of one that parent.
   mlir::Location result = mlir::FusedLoc::get(&context_, parents);
   if (step.location.known()) result = WithInnermost(result, ExportRange(step.location));
-  if (llvm::isa<mlir::FileLineColRange>(result)) result = Named(step.function, result);
+  if (llvm::isa<internal::FileRange>(result)) result = Named(step.function, result);
 
   if (step.caller.known()) {
     const mlir::Location caller = exported_.at(step.caller);
@@ -155,12 +165,8 @@ mlir::Location MlirLocations::ExportOne(const ProvenanceStep& step) {
 mlir::Location MlirLocations::ExportRange(const Location& at) {
   const SourceFile* source = traces_.source(at.file());
   if (source == nullptr) return mlir::UnknownLoc::get(&context_);
-  const auto file = mlir::StringAttr::get(&context_, source->path());
-  const LineColumn begin = at.begin();
-  const LineColumn end = at.end();
-  // MLIR tells a point from an empty range, and its own diagnostics show only a point's line.
-  if (begin == end) return mlir::FileLineColLoc::get(file, begin.line, begin.column);
-  return mlir::FileLineColRange::get(file, begin.line, begin.column, end.line, end.column);
+  return internal::MakeFileRange(mlir::StringAttr::get(&context_, source->path()), at.begin(),
+                                 at.end());
 }
 
 }  // namespace irtrace

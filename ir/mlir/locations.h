@@ -17,6 +17,7 @@
 #include <mutex>
 
 #include "absl/container/flat_hash_map.h"
+#include "irtrace/ir/mlir/internal/file_range.h"
 #include "irtrace/trace/debug_info.h"
 #include "irtrace/trace/location.h"
 #include "irtrace/trace/provenance.h"
@@ -41,20 +42,29 @@ class MlirLocations {
 
   mlir::Location Export(DebugInfo info);
 
+  // The buffer that MLIR's locations call `name` holds the text of `file` from `begin` on. Call
+  // this before any of them is imported.
+  void MapBuffer(llvm::StringRef name, SourceId file, LineColumn begin = {1, 1});
+
  private:
+  struct Buffer {
+    SourceId file = SourceId::kUnknown;
+    LineColumn begin{1, 1};
+  };
+
   // These expect the parts to have been converted.
   DebugInfo ImportOne(mlir::Location location);
   DebugInfo ImportFrame(mlir::Location location);
   mlir::Location ExportOne(const ProvenanceStep& step);
 
-  Location ImportRange(mlir::FileLineColRange range);
+  Location ImportRange(internal::FileRange range);
   mlir::Location ExportRange(const Location& at);
 
   mlir::MLIRContext& context_;
   TraceManager& traces_;
 
   std::mutex mutex_;
-  llvm::DenseMap<mlir::StringAttr, SourceId> files_;
+  llvm::DenseMap<mlir::StringAttr, Buffer> buffers_;
   llvm::DenseMap<mlir::Location, DebugInfo> imported_;
   llvm::DenseMap<mlir::Location, DebugInfo> imported_frames_;
   absl::flat_hash_map<DebugInfo, mlir::Location> exported_;

@@ -31,16 +31,30 @@ struct Fixture {
 };
 
 TEST_CASE_METHOD(Fixture, "a location comes back as it went in") {
-  const std::string text = GENERATE(
-      R"(loc(unknown))", R"(loc("a.py":3:4))", R"(loc("a.py":0:0))", R"(loc("a.py":3:4 to :9))",
-      R"(loc("a.py":3:4 to 5:1))", R"(loc("relu"))", R"(loc("outer"("inner"("a.py":1:2))))",
-      R"(loc(callsite("a.py":1:2 at callsite("b.py":3:4 at "c.py":5:6))))",
-      R"(loc(callsite(callsite("a.py":1:2 at "b.py":3:4) at "c.py":5:6)))",
-      R"(loc(callsite(callsite("a.py":1:2 at "a.py":3:4) at "a.py":3:4)))",
-      R"(loc(callsite(unknown at "c.py":5:6)))",
-      R"(loc("add"(callsite("f"("a.py":1:2) at "main"("a.py":9:2)))))",
-      R"(loc(fused["a.py":1:2, "name", callsite("b.py":1:1 at "c.py":2:2)]))");
+  const std::string text =
+      GENERATE(R"(loc(unknown))", R"(loc("a.py":3:4))", R"(loc("a.py":0:0))", R"(loc("relu"))",
+               R"(loc("outer"("inner"("a.py":1:2))))",
+               R"(loc(callsite("a.py":1:2 at callsite("b.py":3:4 at "c.py":5:6))))",
+               R"(loc(callsite(callsite("a.py":1:2 at "b.py":3:4) at "c.py":5:6)))",
+               R"(loc(callsite(callsite("a.py":1:2 at "a.py":3:4) at "a.py":3:4)))",
+               R"(loc(callsite(unknown at "c.py":5:6)))",
+               R"(loc("add"(callsite("f"("a.py":1:2) at "main"("a.py":9:2)))))",
+               R"(loc(fused["a.py":1:2, "name", callsite("b.py":1:1 at "c.py":2:2)]))");
   CHECK(Exported(locations.Import(Parse(text))) == text);
+}
+
+#if LLVM_VERSION_MAJOR >= 20
+TEST_CASE_METHOD(Fixture, "a range comes back as it went in") {
+  const std::string text = GENERATE(R"(loc("a.py":3:4 to :9))", R"(loc("a.py":3:4 to 5:1))");
+  CHECK(Exported(locations.Import(Parse(text))) == text);
+}
+#endif
+
+TEST_CASE_METHOD(Fixture, "a buffer that is part of a file has that file's lines and columns") {
+  locations.MapBuffer("part", traces.AddSource("whole.mlir"), {10, 5});
+  CHECK(Exported(locations.Import(Parse(R"(loc("part":1:2))"))) == R"(loc("whole.mlir":10:6))");
+  CHECK(Exported(locations.Import(Parse(R"(loc("part":2:2))"))) == R"(loc("whole.mlir":11:2))");
+  CHECK(Exported(locations.Import(Parse(R"(loc("part":0:0))"))) == R"(loc("whole.mlir":0:0))");
 }
 
 TEST_CASE_METHOD(Fixture, "call sites become a stack, and names within them functions") {

@@ -163,10 +163,39 @@ module attributes {transform.with_named_sequence} {
 })",
 });
 
+inline constexpr StaticRule<2> kMlirCrash({
+    /*id=*/"MLR008",
+    /*name=*/"pass-crash",
+    /*level=*/Level::kError,
+    /*message=*/"{pass} crashed on {operation}",
+    /*summary=*/"A pass or the verifier crashed, or failed an assertion.",
+    /*description=*/
+    "The fault is the compiler's, whatever the input. The operation is the one that "
+    "the pass was running on.",
+    /*help=*/
+    "Send the dump to the pass's authors. That of an opt tool holds the input and the "
+    "pipeline, and --run-reproducer runs them again.",
+    /*example=*/R"(// --pass-pipeline=builtin.module(func.func(affine-loop-unroll{unroll-factor=0}))
+func.func @f() {
+  affine.for %i = 0 to 8 {
+    %0 = arith.addi %i, %i : index
+  }
+  return
+})",
+    /*fixed_example=*/
+    R"(// --pass-pipeline=builtin.module(func.func(affine-loop-unroll{unroll-factor=2}))
+func.func @f() {
+  affine.for %i = 0 to 8 {
+    %0 = arith.addi %i, %i : index
+  }
+  return
+})",
+});
+
 // The audit reports under kLostLocation, which is among BuiltinRules().
 inline RuleSet MlirRules() {
   return {&kMlirParseError, &kMlirInvalidOperation, &kMlirPassError, &kMlirSilentFailure,
-          &kMlirError,      &kMlirWarning,          &kMlirRemark};
+          &kMlirError,      &kMlirWarning,          &kMlirRemark,    &kMlirCrash};
 }
 
 }  // namespace irtrace

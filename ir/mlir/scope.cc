@@ -1,24 +1,30 @@
 #include "irtrace/ir/mlir/scope.h"
 
+#include <unistd.h>
+
 #include <atomic>
 #include <mutex>
 #include <optional>
 #include <utility>
+#include <vector>
 
 #include "irtrace/ir/mlir/internal/activation.h"
 #include "irtrace/ir/mlir/rules.h"
+#include "irtrace/trace/process.h"
+#include "irtrace/trace/unfinished.h"
 #include "llvm/ADT/DenseMap.h"
 #include "mlir/IR/Verifier.h"
 #include "mlir/Parser/Parser.h"
 #include "mlir/Pass/Pass.h"
 #include "mlir/Pass/PassInstrumentation.h"
 #include "mlir/Pass/PassManager.h"
+#include "mlir/Tools/ParseUtilities.h"
 
 namespace irtrace {
 
 using internal::Activation;
 
-class MlirScope::State {
+class MlirScope::State final : public Unfinished {
  public:
   class Instrumentation;
 
@@ -29,34 +35,93 @@ class MlirScope::State {
         installation_{traces, diagnostics, MlirLocations(context, traces)},
         handler_(&context, [this](mlir::Diagnostic& diagnostic) {
           Handle(diagnostic);
-          return mlir::success();
+          return mlir::failure(options_.pass_on);
         }) {}
 
   ~State() {
     if (watcher_ != 0) context_.getDiagEngine().eraseHandler(watcher_);
   }
 
+  mlir::MLIRContext& context() { return context_; }
   MlirLocations& locations() { return installation_.locations; }
 
-  mlir::OwningOpRef<mlir::ModuleOp> Parse(const std::shared_ptr<llvm::SourceMgr>& source,
-                                          mlir::FallbackAsmResourceMap* resources) {
-    const mlir::ParserConfig config(&context_, /*verifyAfterParse=*/false, resources);
+  mlir::OwningOpRef<mlir::Operation*> Parse(const std::shared_ptr<llvm::SourceMgr>& source,
+                                            const mlir::ParserConfig& config,
+                                            bool implicit_module) {
     ++parsers_;
-    auto module = mlir::parseSourceFile<mlir::ModuleOp>(source, config);
+    mlir::OwningOpRef<mlir::Operation*> op =
+        mlir::parseSourceFileForTool(source, config, implicit_module);
     --parsers_;
-    if (!module || mlir::failed(Verify(*module->getOperation()))) return nullptr;
-    return module;
+    return op;
   }
 
   mlir::LogicalResult Verify(mlir::Operation& op) {
-    Activation verifier(installation_, Activation::Current(installation_), op,
-                        Activation::Kind::kVerifier, "", /*audit=*/false);
+    Push(op, std::make_unique<Activation>(installation_, Activation::Current(installation_), op,
+                                          Activation::Kind::kVerifier, "", /*audit=*/false));
     const mlir::LogicalResult result = mlir::verify(&op);
-    verifier.Finish(mlir::failed(result));
+    End(op, mlir::failed(result));
     return result;
   }
 
+  void Recover() {
+    const std::lock_guard lock(mutex_);
+    ReportUnfinished(installation_.diagnostics, /*crashed=*/true);
+    running_.clear();
+  }
+
+  void Finish(Stage stage) override {
+    if (stage != Stage::kMessages || ForkCount() != fork_count_) return;
+    DiagnosticContext& context =
+        options_.crashes != nullptr ? *options_.crashes : installation_.diagnostics;
+    const std::lock_guard lock(mutex_);
+    // A crash is reported by a copy of the process, and an exit() by the process itself.
+    ReportUnfinished(context, /*crashed=*/getpid() != process_);
+  }
+
+  void WriteHeadlines(int file_descriptor) const override {
+    ForEachRunning([&](const Activation& each) {
+      if (each.parent() == nullptr) each.WriteHeadlines(file_descriptor);
+    });
+    if (const Activation* culprit = Culprit()) culprit->WriteCrash(file_descriptor);
+  }
+
  private:
+  void ForEachRunning(llvm::function_ref<void(Activation&)> visit) const {
+    for (const auto& [op, activations] : running_) {
+      for (const std::unique_ptr<Activation>& each : activations) visit(*each);
+    }
+  }
+
+  // This thread's activation. A thread that has none works for one of the others, so then it is the
+  // innermost that leaves no doubt.
+  Activation* Culprit() const {
+    if (Activation* current = Activation::Current(installation_)) return current;
+    for (Activation* outer = nullptr;;) {
+      Activation* inner = nullptr;
+      size_t count = 0;
+      ForEachRunning([&](Activation& each) {
+        if (each.parent() != outer) return;
+        inner = &each;
+        ++count;
+      });
+      if (count != 1) return outer;
+      outer = inner;
+    }
+  }
+
+  void ReportUnfinished(DiagnosticContext& context, bool crashed) {
+    if (running_.empty()) return;
+    installation_.diagnostics.Flush();
+    ForEachRunning([](Activation& each) { each.Interrupt(); });
+    ForEachRunning([&](Activation& each) {
+      if (each.parent() != nullptr) return;
+      each.ReportInterrupted(options_.pass_on ? installation_.diagnostics : context, context);
+    });
+    if (Activation* culprit = crashed ? Culprit() : nullptr) culprit->ReportCrash(context);
+    installation_.diagnostics.Flush();
+    context.Flush();
+  }
+
   void Handle(mlir::Diagnostic& diagnostic) {
     if (Activation* current = Activation::Current(installation_)) {
       current->Deliver(diagnostic);
@@ -89,10 +154,13 @@ class MlirScope::State {
     // The pass that runs nested pipelines is private to MLIR, and known only by its name.
     const bool nests = pass.getName().ends_with("OpToOpPassAdaptor");
     const llvm::StringRef name = pass.getArgument().empty() ? pass.getName() : pass.getArgument();
-    auto activation = std::make_unique<Activation>(
-        installation_, ParentOf(op), op,
-        nests ? Activation::Kind::kNestedPasses : Activation::Kind::kPass, name.str(),
-        options_.audit);
+    Push(op, std::make_unique<Activation>(
+                 installation_, ParentOf(op), op,
+                 nests ? Activation::Kind::kNestedPasses : Activation::Kind::kPass, name.str(),
+                 options_.audit));
+  }
+
+  void Push(mlir::Operation& op, std::unique_ptr<Activation> activation) {
     const std::lock_guard lock(mutex_);
     running_[&op].push_back(std::move(activation));
   }
@@ -120,6 +188,8 @@ class MlirScope::State {
   const MlirOptions options_;
   internal::Installation installation_;
   std::atomic<int> parsers_ = 0;
+  const pid_t process_ = getpid();
+  const uint64_t fork_count_ = ForkCount();
 
   std::mutex mutex_;
   // A pass may run a pipeline on its own operation, so there may be several, innermost last.
@@ -152,13 +222,24 @@ class MlirScope::State::Instrumentation : public mlir::PassInstrumentation {
 
 MlirScope::MlirScope(mlir::MLIRContext& context, TraceManager& traces,
                      DiagnosticContext& diagnostics, MlirOptions options)
-    : state_(std::make_unique<State>(context, traces, diagnostics, options)) {}
+    : state_(std::make_shared<State>(context, traces, diagnostics, options)) {
+  Unfinished::Register(state_);
+}
 
 MlirScope::~MlirScope() = default;
 
 mlir::OwningOpRef<mlir::ModuleOp> MlirScope::Parse(const std::shared_ptr<llvm::SourceMgr>& source,
                                                    mlir::FallbackAsmResourceMap* resources) {
-  return state_->Parse(source, resources);
+  const mlir::ParserConfig config(&state_->context(), /*verifyAfterParse=*/false, resources);
+  mlir::OwningOpRef<mlir::Operation*> module = Parse(source, config, /*implicit_module=*/true);
+  if (!module || mlir::failed(Verify(**module))) return nullptr;
+  return llvm::cast<mlir::ModuleOp>(module.release());
+}
+
+mlir::OwningOpRef<mlir::Operation*> MlirScope::Parse(const std::shared_ptr<llvm::SourceMgr>& source,
+                                                     const mlir::ParserConfig& config,
+                                                     bool implicit_module) {
+  return state_->Parse(source, config, implicit_module);
 }
 
 mlir::LogicalResult MlirScope::Verify(mlir::Operation& op) { return state_->Verify(op); }
@@ -166,6 +247,8 @@ mlir::LogicalResult MlirScope::Verify(mlir::Operation& op) { return state_->Veri
 void MlirScope::Instrument(mlir::PassManager& passes) {
   passes.addInstrumentation(std::make_unique<State::Instrumentation>(*state_));
 }
+
+void MlirScope::Recover() { state_->Recover(); }
 
 MlirLocations& MlirScope::locations() { return state_->locations(); }
 

@@ -16,6 +16,9 @@
 //
 // Within an instrumented pass, on any thread, `traces` and `diagnostics` are current and the pass's
 // frames are open, so a pass may also use Diagnostic and TakeSnapshot directly.
+//
+// If a pass crashes, WriteWaitingReports and the hooks in crash_hooks.h report what it and the
+// passes before it had found, and then the crash, under kMlirCrash.
 
 #ifndef IRTRACE_IR_MLIR_SCOPE_H_
 #define IRTRACE_IR_MLIR_SCOPE_H_
@@ -35,6 +38,7 @@ class SourceMgr;
 
 namespace mlir {
 class FallbackAsmResourceMap;
+class ParserConfig;
 class PassManager;
 }  // namespace mlir
 
@@ -43,6 +47,11 @@ namespace irtrace {
 struct MlirOptions {
   // Warn, under kLostLocation, of a pass that leaves operations without a location.
   bool audit = true;
+  // Pass each diagnostic on to the handlers that the context had before, besides reporting it.
+  bool pass_on = false;
+  // Takes the report of a crash, and of the diagnostics that nobody had been shown by then, in
+  // place of the scope's own context. It outlives the scope.
+  DiagnosticContext* crashes = nullptr;
 };
 
 class MlirScope {
@@ -59,18 +68,27 @@ class MlirScope {
   mlir::OwningOpRef<mlir::ModuleOp> Parse(const std::shared_ptr<llvm::SourceMgr>& source,
                                           mlir::FallbackAsmResourceMap* resources = nullptr);
 
+  // Parses as `config` says, and does no more. Without `implicit_module` the source must hold a
+  // single operation.
+  mlir::OwningOpRef<mlir::Operation*> Parse(const std::shared_ptr<llvm::SourceMgr>& source,
+                                            const mlir::ParserConfig& config, bool implicit_module);
+
   // mlir::verify, with the failing operation described and marked in the dump.
   mlir::LogicalResult Verify(mlir::Operation& op);
 
   // Opens frames around each pass, and audits it. `passes` must not run after the scope has ended.
   void Instrument(mlir::PassManager& passes);
 
+  // A pass manager that writes crash reproducers returns from a crash. Call this after its run,
+  // while the IR lives, to report the passes that never ended. Otherwise it does nothing.
+  void Recover();
+
   MlirLocations& locations();
 
  private:
   class State;
 
-  std::unique_ptr<State> state_;
+  std::shared_ptr<State> state_;
 };
 
 }  // namespace irtrace

@@ -1,5 +1,6 @@
 #include "irtrace/ir/mlir/scope.h"
 
+#include <algorithm>
 #include <atomic>
 #include <functional>
 #include <latch>
@@ -10,13 +11,15 @@
 
 #include "absl/strings/str_cat.h"
 #include "catch2/catch_test_macros.hpp"
+#include "catch2/generators/catch_generators.hpp"
 #include "catch2/matchers/catch_matchers_string.hpp"
 #include "irtrace/diag/builtin_rules.h"
 #include "irtrace/diag/testing/matchers.h"
 #include "irtrace/ir/mlir/rules.h"
+#include "irtrace/ir/mlir/thread_pool.h"
 #include "irtrace/trace/eval_stack.h"
+#include "llvm/Config/llvm-config.h"
 #include "llvm/Support/SourceMgr.h"
-#include "llvm/Support/ThreadPool.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/IR/Builders.h"
 #include "mlir/Pass/Pass.h"
@@ -47,6 +50,22 @@ class BodyPass : public mlir::PassWrapper<BodyPass, mlir::OperationPass<FuncOp>>
   Body body_;
 };
 
+class InvalidatingPass
+    : public mlir::PassWrapper<InvalidatingPass, mlir::OperationPass<mlir::ModuleOp>> {
+ public:
+  MLIR_DEFINE_EXPLICIT_INTERNAL_INLINE_TYPE_ID(InvalidatingPass)
+
+  void runOnOperation() override {
+    getOperation().walk([](FuncOp function) { function.setSymVisibility("secret"); });
+  }
+};
+
+mlir::OpPassManager& Nested(mlir::OpPassManager& passes, int depth) {
+  mlir::OpPassManager* nested = &passes;
+  for (int i = 0; i < depth; ++i) nested = &nested->nest<mlir::ModuleOp>();
+  return *nested;
+}
+
 // Function i begins on line 4i + 1.
 std::string Functions(int count) {
   std::string text;
@@ -65,8 +84,9 @@ void Insert(FuncOp function, llvm::StringRef name, mlir::Location location) {
 
 class Compilation {
  public:
-  explicit Compilation(const std::string& text, unsigned threads = 1)
-      : workers_(llvm::hardware_concurrency(threads)) {
+  explicit Compilation(const std::string& text, unsigned threads = 1, bool listings = true)
+      : workers_(threads),
+        diagnostics({.dump = {.enabled = false}, .snapshot = {.listings = listings}}) {
     context.loadDialect<mlir::func::FuncDialect>();
     context.allowUnregisteredDialects();
     if (threads > 1) context.setThreadPool(workers_);
@@ -79,22 +99,34 @@ class Compilation {
   bool Run(const Body& body, int depth = 0) {
     REQUIRE(module_);
     mlir::PassManager passes(&context);
-    mlir::OpPassManager* nested = &passes;
-    for (int i = 0; i < depth; ++i) nested = &nested->nest<mlir::ModuleOp>();
-    nested->addNestedPass<FuncOp>(std::make_unique<BodyPass>(body));
+    Nested(passes, depth).addNestedPass<FuncOp>(std::make_unique<BodyPass>(body));
     scope_.Instrument(passes);
     return mlir::succeeded(passes.run(*module_));
+  }
+
+  // Runs a pass on each module `depth` levels down, which leaves every function in it invalid.
+  bool Invalidate(int depth) {
+    mlir::PassManager passes(&context);
+    Nested(passes, depth).addPass(std::make_unique<InvalidatingPass>());
+    scope_.Instrument(passes);
+    return mlir::succeeded(passes.run(*module_));
+  }
+
+  std::vector<std::string> Messages() const {
+    std::vector<std::string> messages;
+    for (const auto& each : diagnostics.run().reports) messages.push_back(RenderText(*each));
+    return messages;
   }
 
   Report report(size_t index) const { return *diagnostics.run().reports.at(index); }
 
  private:
-  llvm::DefaultThreadPool workers_;
+  MlirThreadPool workers_;
   TraceManager traces_;
 
  public:
   mlir::MLIRContext context{mlir::MLIRContext::Threading::DISABLED};
-  DiagnosticContext diagnostics{{.dump = {.enabled = false}, .snapshot = {.listings = true}}};
+  DiagnosticContext diagnostics;
 
  private:
   MlirScope scope_{context, traces_, diagnostics};
@@ -146,6 +178,8 @@ TEST_CASE("passes that fail on two workers at once each show their own frames") 
 
 TEST_CASE("reports are the same for any number of threads") {
   constexpr StaticRule<0> kOwn({.id = "OWN001", .level = Level::kNote, .message = "own"});
+  // Release 19 stops at a failure, so which other passes still run depends on scheduling.
+  constexpr bool kMayFail = LLVM_VERSION_MAJOR >= 20;
   std::string text;
   for (int i = 0; i < 4; ++i) absl::StrAppend(&text, "module @m", i, " {\n", Functions(12), "}\n");
   const auto reports = [&](unsigned threads) {
@@ -153,19 +187,19 @@ TEST_CASE("reports are the same for any number of threads") {
     const Body body = [&](FuncOp function) -> mlir::LogicalResult {
       Diagnostic(kOwn).Emit();
       First(function).emitWarning("doubtful");
-      if (function.getName() == "f3") return mlir::failure();
-      if (function.getName() == "f7") return First(function).emitError("wrong");
+      if (kMayFail && function.getName() == "f3") return mlir::failure();
+      if (kMayFail && function.getName() == "f7") return First(function).emitError("wrong");
       First(function).setLoc(mlir::UnknownLoc::get(function.getContext()));
       return mlir::success();
     };
-    CHECK_FALSE(compilation.Run(body, 1));
+    CHECK(compilation.Run(body, 1) != kMayFail);
     std::vector<Report> all;
     for (const auto& report : compilation.diagnostics.run().reports) all.push_back(*report);
     return all;
   };
   const std::vector<Report> alone = reports(1);
   // Two from each function, two failures in each module, and one from the audit.
-  REQUIRE(alone.size() == 2 * 48 + 2 * 4 + 1);
+  REQUIRE(alone.size() == 2 * 48 + (kMayFail ? 2 * 4 : 0) + 1);
   CHECK(GraphsOf(alone[13].snapshot) == std::vector<std::string>{"builtin.module: nested passes",
                                                                  "@m1: nested passes",
                                                                  "@f1: pass 'body'"});
@@ -178,6 +212,36 @@ TEST_CASE("reports are the same for any number of threads") {
                      << RenderText(alone[i]) << "and is\n"
                      << RenderText(parallel[i]));
     }
+  }
+}
+
+TEST_CASE("errors from nested modules that are verified in parallel keep their order and frames") {
+  std::string text = Functions(4);
+  for (int level = 0; level < 3; ++level) {
+    const std::string module = absl::StrCat("module {\n", text, "}\n");
+    text = absl::StrCat(module, module, module);
+  }
+  const int depth = GENERATE(0, 1, 2);
+  const auto messages = [&](unsigned threads) {
+    Compilation compilation(text, threads, /*listings=*/false);
+    CHECK_FALSE(compilation.Invalidate(depth));
+    std::vector<uint32_t> lines;
+    for (const auto& report : compilation.diagnostics.run().reports) {
+      REQUIRE(report->rule->id == kMlirPassError.id);
+      REQUIRE(report->snapshot.node->op == "func.func");
+      lines.push_back(PlacesOf(*report).primary->begin.line);
+    }
+    REQUIRE(std::ranges::is_sorted(lines));
+    return compilation.Messages();
+  };
+  const std::vector<std::string> alone = messages(1);
+  // Before release 21 the verifier stops at an error, and its other threads a little later.
+  constexpr bool kFindsAll = LLVM_VERSION_MAJOR >= 21;
+  REQUIRE(alone.size() >= (kFindsAll ? 3 * 3 * 3 * 4 : 1));
+  for (unsigned round = 0; round < 20; ++round) {
+    const std::vector<std::string> parallel = messages(2 + round % 7);
+    if (kFindsAll) REQUIRE(parallel.size() == alone.size());
+    for (const std::string& message : alone) REQUIRE(std::ranges::count(parallel, message) == 1);
   }
 }
 

@@ -4,8 +4,8 @@
 #include <filesystem>
 #include <system_error>
 
-#include "absl/strings/str_cat.h"
 #include "irtrace/trace/files.h"
+#include "irtrace/trace/strings.h"
 #include "re2/re2.h"
 #include "zlib.h"
 
@@ -20,9 +20,6 @@ constexpr LazyRE2 kSarifStart = {
     R"((?s)^(\xEF\xBB\xBF)?\s*\{(.*"\$schema"\s*:\s*"[^"]*sarif|\s*"version"\s*:\s*"2\.1\.0"\s*,\s*"runs"|)"
     R"(\s*"runs"\s*:\s*\[\s*\{.*"driver"))",
     RE2::Latin1};
-// What MLIR's printer begins with: the aliases, or the module.
-constexpr LazyRE2 kMlirStart = {
-    R"(^(\s|//.*\n)*([#!][\w.$]+ = |module (@|attributes |\{)|"builtin\.module"\())", RE2::Latin1};
 
 // Unpacked, if the file is compressed.
 std::string HeadOf(const std::string& path) {
@@ -39,14 +36,11 @@ bool IsOfKind(const std::string& path, OutputKind kind) {
     const absl::StatusOr<FileBytes> bytes = FileBytes::Open(path);
     return bytes.ok() && AsDebugTable(bytes->view()).has_value();
   }
-  const std::string head = HeadOf(path);
-  if (kind == OutputKind::kSarif) return RE2::PartialMatch(head, *kSarifStart);
-  return path.ends_with(".mlir") || RE2::PartialMatch(head, *kMlirStart);
+  return RE2::PartialMatch(HeadOf(path), *kSarifStart);
 }
 
 std::string_view NameOf(OutputKind kind) {
-  if (kind == OutputKind::kSarif) return "a SARIF log";
-  return kind == OutputKind::kDebugTable ? "a debug table" : "MLIR";
+  return kind == OutputKind::kSarif ? "a SARIF log" : "a debug table";
 }
 
 }  // namespace
@@ -57,7 +51,7 @@ absl::Status MayWrite(const std::string& path, OutputKind kind,
   if (path == "-" || !fs::is_regular_file(path, error)) return absl::OkStatus();
   const auto refuse = [&](std::string_view why) {
     return absl::FailedPreconditionError(
-        absl::StrCat("will not write ", NameOf(kind), " over ", path, ", which ", why));
+        Cat("will not write ", NameOf(kind), " over ", path, ", which ", why));
   };
   for (const std::string& input : inputs) {
     if (fs::equivalent(path, input == "-" ? "/dev/stdin" : input, error))

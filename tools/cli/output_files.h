@@ -16,7 +16,7 @@
 
 namespace irtrace::cli {
 
-enum class OutputKind : uint8_t { kSarif, kDebugTable, kMlir };
+enum class OutputKind : uint8_t { kSarif, kDebugTable };
 
 // Fails, saying why, if `path` is one of `inputs` under any name, or a file that is neither empty
 // nor of `kind`. "-" is stdout as the path, and stdin as an input. An empty path is no output.

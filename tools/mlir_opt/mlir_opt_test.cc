@@ -1,9 +1,7 @@
 // Runs irtrace-mlir-opt as a user does, with the real mlir-opt as the reference.
 
-#include <sys/wait.h>
-
 #include <algorithm>
-#include <cstdlib>
+#include <csignal>
 #include <filesystem>
 #include <string>
 #include <string_view>
@@ -17,12 +15,13 @@
 #include "catch2/generators/catch_generators.hpp"
 #include "catch2/matchers/catch_matchers_string.hpp"
 #include "irtrace/ir/mlir/rules.h"
+#include "irtrace/tools/mlir_opt/test_command.h"
 #include "irtrace/trace/files.h"
 #include "irtrace/trace/table/debug_table.h"
 #include "nlohmann/json.hpp"
 #include "re2/re2.h"
 
-namespace irtrace {
+namespace irtrace::mlir_opt {
 namespace {
 
 namespace fs = std::filesystem;
@@ -33,42 +32,9 @@ constexpr std::string_view kInferShapes =
     " -p 'builtin.module(inline,func.func(tosa-infer-shapes))'";
 constexpr std::string_view kToLinalg = " -p 'builtin.module(func.func(tosa-to-linalg))'";
 
-std::string Temporary(std::string_view name) { return fs::path(std::getenv("TEST_TMPDIR")) / name; }
-
-std::string Read(const std::string& path) {
-  const absl::StatusOr<FileBytes> bytes = FileBytes::Open(path);
-  REQUIRE(bytes.ok());
-  return std::string(bytes->view());
-}
-
-std::string Input(std::string_view text) {
-  REQUIRE(WriteFile(Temporary("input.mlir"), text).ok());
-  return Temporary("input.mlir");
-}
-
-struct Outcome {
-  int exit;
-  std::string out;
-  std::string err;
-};
-
-// `variable` holds the program's path.
 template <typename... Pieces>
-Outcome Execute(const char* variable, const Pieces&... arguments) {
-  const std::string command = absl::StrCat(std::getenv(variable), " ", arguments..., " >",
-                                           Temporary("out"), " 2>", Temporary("err"));
-  const int status = std::system(command.c_str());
-  return {WEXITSTATUS(status), Read(Temporary("out")), Read(Temporary("err"))};
-}
-
-template <typename... Pieces>
-Outcome Reference(const Pieces&... arguments) {
-  return Execute("MLIR_OPT", arguments...);
-}
-
-template <typename... Pieces>
-Outcome Ours(const Pieces&... arguments) {
-  return Execute("IRTRACE_MLIR_OPT", "--no-dump --sarif ", Temporary("log"), " ", arguments...);
+Outcome Logged(const Pieces&... arguments) {
+  return Ours("--no-dump --sarif ", Temporary("log"), " ", arguments...);
 }
 
 // "name.mlir:line:column: message" for each error that mlir-opt printed.
@@ -104,11 +70,7 @@ std::vector<std::string> ErrorsInSarif() {
 }
 
 std::string Dump(const std::string& arguments) {
-  const Outcome outcome =
-      Execute("IRTRACE_MLIR_OPT", "--dump-dir ", Temporary("d"), " ", arguments);
-  std::string path;
-  REQUIRE(RE2::PartialMatch(outcome.err, R"(full report: (\S+))", &path));
-  return path;
+  return After("full report: ", Ours("--dump-dir ", Temporary("d"), " ", arguments));
 }
 
 // Functions that tosa-to-linalg cannot convert. Function i begins on line 4i + 1.
@@ -129,8 +91,8 @@ TEST_CASE("parse and verifier errors are where mlir-opt has them, counted from t
   const std::string text = Read("testdata/mlir/errors.mlir");
   const std::string input =
       Input(GENERATE(true, false) ? text : absl::StrReplaceAll(text, {{"\n", "\r\n"}}));
-  const Outcome reference = Reference(input, " --split-input-file");
-  const Outcome ours = Ours(input, " --split-input-file");
+  const Outcome reference = Stock(input, " --split-input-file");
+  const Outcome ours = Logged(input, " --split-input-file");
   CHECK(ours.exit == 1);
   CHECK(ours.out == reference.out);
   CHECK(ErrorsInText(reference.err).size() == 13);
@@ -138,20 +100,20 @@ TEST_CASE("parse and verifier errors are where mlir-opt has them, counted from t
 }
 
 TEST_CASE("a part that begins in the middle of a line keeps its columns") {
-  CHECK(Ours(Input("\n  CUT  oops"), " --split-input-file=CUT").exit == 1);
+  CHECK(Logged(Input("\n  CUT  oops"), " --split-input-file=CUT").exit == 1);
   CHECK_THAT(ErrorsInSarif().at(0), StartsWith("input.mlir:2:8: "));
 }
 
 TEST_CASE("failures on workers are all reported, in the same bytes for any thread count") {
   const std::string input = Input(Unconvertible(40));
-  const Outcome alone = Ours(input, kToLinalg, " --jobs 1");
+  const Outcome alone = Logged(input, kToLinalg, " --jobs 1");
   const std::string sarif = Read(Temporary("log"));
   CHECK(ErrorsInSarif().size() == 40);
-  CHECK(ErrorsInSarif() == ErrorsInText(Reference(input, kToLinalg).err));
+  CHECK(ErrorsInSarif() == ErrorsInText(Stock(input, kToLinalg).err));
   CHECK_THAT(alone.err, ContainsSubstring("#1 @f7: pass 'tosa-to-linalg' at " + input + ":29:1"));
   const std::string dump = Read(Dump(absl::StrCat(input, kToLinalg, " --jobs 1")));
   for (const char* jobs : {" --jobs 2", " --jobs 8"}) {
-    CHECK(Ours(input, kToLinalg, jobs).err == alone.err);
+    CHECK(Logged(input, kToLinalg, jobs).err == alone.err);
     CHECK(Read(Temporary("log")) == sarif);
     CHECK(Read(Dump(absl::StrCat(input, kToLinalg, jobs))) == dump);
   }
@@ -169,8 +131,8 @@ TEST_CASE("a shape error inlined 20 deep has its whole call stack") {
         "return %0 : !t }");
   }
   const std::string input = Input("!t = tensor<?xf32>\n" + text);
-  const Outcome ours = Ours(input, kInferShapes);
-  CHECK(ErrorsInSarif() == ErrorsInText(Reference(input, kInferShapes).err));
+  const Outcome ours = Logged(input, kInferShapes);
+  CHECK(ErrorsInSarif() == ErrorsInText(Stock(input, kInferShapes).err));
   for (int i = 0; i <= 20; ++i) {
     CHECK_THAT(ours.err,
                ContainsSubstring(absl::StrCat("#", i, " ", input, ":", 4 + 2 * i, ":8 ")));
@@ -179,14 +141,13 @@ TEST_CASE("a shape error inlined 20 deep has its whole call stack") {
 
 TEST_CASE("mlir-opt parses a dump, and finds the same error at the marked operation") {
   const std::string path = Dump(absl::StrCat("testdata/mlir/inlined.mlir", kInferShapes));
-  CHECK(
-      Reference(path, " --mlir-very-unsafe-disable-verifier-on-parsing --verify-each=false").exit ==
-      0);
+  CHECK(Stock(path, " --mlir-very-unsafe-disable-verifier-on-parsing --verify-each=false").exit ==
+        0);
 
   const std::string text = Read(path);
   const std::string_view before = std::string_view(text).substr(0, text.find("------> #2 FAILED"));
   const auto marked_line = std::ranges::count(before, '\n') + 2;
-  CHECK(ErrorsInText(Reference(path).err) ==
+  CHECK(ErrorsInText(Stock(path).err) ==
         std::vector{
             absl::StrCat("analyze_fail.ir:", marked_line,
                          ":10: 'tosa.add' op operands don't have broadcast-compatible shapes")});
@@ -194,8 +155,8 @@ TEST_CASE("mlir-opt parses a dump, and finds the same error at the marked operat
 
 TEST_CASE("the dump of a pass that failed on valid IR makes it fail again") {
   const std::string path = Dump(absl::StrCat(Input(Unconvertible(3)), kToLinalg));
-  CHECK(Reference(path).exit == 0);
-  CHECK(ErrorsInText(Reference(path, kToLinalg).err).size() == 3);
+  CHECK(Stock(path).exit == 0);
+  CHECK(ErrorsInText(Stock(path, kToLinalg).err).size() == 3);
 }
 
 TEST_CASE("the audit names the one pass of a long pipeline that drops locations") {
@@ -205,18 +166,25 @@ TEST_CASE("the audit names the one pass of a long pipeline that drops locations"
       "linalg-fuse-elementwise-ops,one-shot-bufferize{bufferize-function-boundaries},"
       "convert-linalg-to-loops,expand-strided-metadata,lower-affine,convert-scf-to-cf,"
       "convert-math-to-libm,convert-to-llvm,reconcile-unrealized-casts,canonicalize,cse)'";
-  const Outcome ours = Ours(arguments);
+  const Outcome ours = Logged(arguments);
   CHECK(ours.exit == 0);
-  CHECK(ours.out == Reference(arguments).out);
+  CHECK(ours.out == Stock(arguments).out);
   CHECK_THAT(ours.err,
              StartsWith("warning[IRT002 lost-location]: pass 'tosa-to-linalg-named' left"));
   CHECK(ErrorsInSarif().size() == 1);
-  CHECK(Ours(arguments, " --warnings-as-errors").exit == 1);
-  CHECK(Ours(arguments, " --no-audit").err.empty());
+  CHECK(Logged(arguments, " --warnings-as-errors").exit == 1);
+  CHECK(Logged(arguments, " --no-audit").err.empty());
+}
+
+TEST_CASE("the passes before and after a loss are not blamed for it") {
+  CHECK_THAT(
+      Logged("testdata/mlir/valid.mlir -p 'builtin.module(func.func(cse,strip-debuginfo,cse))'")
+          .err,
+      ContainsSubstring("pass 'strip-debuginfo' left") && !ContainsSubstring("pass 'cse'"));
 }
 
 TEST_CASE("a pass within a pass answers for its own losses") {
-  const Outcome ours = Ours("testdata/mlir/valid.mlir --inline=default-pipeline=strip-debuginfo");
+  const Outcome ours = Logged("testdata/mlir/valid.mlir --inline=default-pipeline=strip-debuginfo");
   CHECK_THAT(ours.err, ContainsSubstring("pass 'strip-debuginfo' left"));
   CHECK_THAT(ours.err, !ContainsSubstring("pass 'inline' left"));
 }
@@ -225,14 +193,15 @@ TEST_CASE("each rule's example breaks it, and its fixed example breaks none") {
   const auto run = [](std::string_view example) {
     std::string flag;
     const bool has_flag = RE2::PartialMatch(example, "^// (--.*)", &flag);
-    return Ours(Input(example), has_flag ? " '" + flag + "'" : "");
+    return Logged(Input(example), has_flag ? " '" + flag + "'" : "");
   };
   const RuleSet rules = MlirRules();
   for (const Rule* rule : rules.rules()) {
     CAPTURE(rule->id);
     const Outcome broken = run(rule->example);
     CHECK_THAT(broken.err, StartsWith(absl::StrCat(LevelName(rule->level), "[", rule->id)));
-    CHECK(broken.exit == (rule->level == Level::kError ? 1 : 0));
+    const int failure = rule->id == kMlirCrash.id ? 128 + SIGFPE : 1;
+    CHECK(broken.exit == (rule->level == Level::kError ? failure : 0));
     const Outcome fixed = run(rule->fixed_example);
     CHECK(fixed.exit == 0);
     CHECK(fixed.err.empty());
@@ -242,15 +211,15 @@ TEST_CASE("each rule's example breaks it, and its fixed example breaks none") {
 TEST_CASE("library frames are folded unless all are asked for") {
   const std::string input = Input(
       R"("func.return"() : () -> () loc(callsite("/site-packages/torch/nn.py":5:1 at "net.py":9:1)))");
-  CHECK_THAT(Ours(input).err, ContainsSubstring("--> net.py:9:1") &&
-                                  ContainsSubstring("1 library frame (--all-frames shows them)"));
-  CHECK_THAT(Ours(input, " --all-frames").err,
+  CHECK_THAT(Logged(input).err, ContainsSubstring("--> net.py:9:1") &&
+                                    ContainsSubstring("1 library frame (--all-frames shows them)"));
+  CHECK_THAT(Logged(input, " --all-frames").err,
              ContainsSubstring("#1 /site-packages/torch/nn.py:5:1"));
 }
 
 TEST_CASE("the debug table has the inlined stack of each operation") {
   const std::string path = Temporary("table");
-  REQUIRE(Ours("testdata/mlir/inlined.mlir --inline --debug-table ", path).exit == 0);
+  REQUIRE(Logged("testdata/mlir/inlined.mlir --inline --debug-table ", path).exit == 0);
   const absl::StatusOr<DebugTable> table = DebugTable::Open(path);
   REQUIRE(table.ok());
   // After the module, the function and two tosa.abs.
@@ -265,36 +234,33 @@ TEST_CASE("the debug table has the inlined stack of each operation") {
 TEST_CASE("input may be piped bytecode, and output is written only on success") {
   const std::string bytecode = Temporary("bytecode");
   const std::string output = Temporary("result.mlir");
-  REQUIRE(Reference("testdata/mlir/inlined.mlir --emit-bytecode -o ", bytecode).exit == 0);
-  CHECK(Ours("-o ", output, kInferShapes, " <", bytecode).exit == 1);
+  REQUIRE(Stock("testdata/mlir/inlined.mlir --emit-bytecode -o ", bytecode).exit == 0);
+  CHECK(Logged("-o ", output, kInferShapes, " <", bytecode).exit == 1);
   CHECK_THAT(ErrorsInSarif().at(0), StartsWith("inlined.mlir:4:8: "));
   CHECK_FALSE(fs::exists(output));
-  CHECK(Ours("-o ", output, " <", bytecode).exit == 0);
-  CHECK(Read(output) == Reference(bytecode).out);
+  CHECK(Logged("-o ", output, " <", bytecode).exit == 0);
+  CHECK(Read(output) == Stock(bytecode).out);
 }
 
-TEST_CASE("no output replaces the input, another output, or a file of another kind") {
+TEST_CASE("no log or table replaces the input, another output, or a file of another kind") {
   const std::string text = Read("testdata/mlir/valid.mlir");
   const std::string input = Input(text);
   const std::string other = Temporary("notes.txt");
   REQUIRE(WriteFile(other, "# my notes\n").ok());
-  const auto run = [](const auto&... arguments) {
-    return Execute("IRTRACE_MLIR_OPT", arguments...);
-  };
-  for (const char* option : {" -o ", " --sarif ", " --debug-table "}) {
+  for (const char* option : {" --sarif ", " --debug-table "}) {
     CAPTURE(option);
-    CHECK_THAT(run(input, option, input).err, ContainsSubstring("which is an input"));
-    CHECK_THAT(run(option, input, " <", input).err, ContainsSubstring("which is an input"));
-    CHECK(run(input, option, other).exit == 2);
+    CHECK_THAT(Ours(input, option, input).err, ContainsSubstring("which is an input"));
+    CHECK_THAT(Ours(option, input, " <", input).err, ContainsSubstring("which is an input"));
+    CHECK(Ours(input, option, other).exit == 2);
     const std::string again = Temporary(absl::StrCat("again", std::string_view(option).size()));
-    CHECK(run(input, option, again).exit == 0);
-    CHECK(run(input, option, again).exit == 0);
+    CHECK(Ours(input, option, again).exit == 0);
+    CHECK(Ours(input, option, again).exit == 0);
   }
   CHECK(Read(input) == text);
   CHECK(Read(other) == "# my notes\n");
-  CHECK_THAT(run(input, " --sarif -").err,
+  CHECK_THAT(Ours(input, " --sarif -").err,
              ContainsSubstring("-o and --sarif would both write to stdout"));
-  CHECK(nlohmann::json::parse(run(input, " -o /dev/null --sarif -").out).at("version") == "2.1.0");
+  CHECK(nlohmann::json::parse(Ours(input, " -o /dev/null --sarif -").out).at("version") == "2.1.0");
 }
 
 TEST_CASE("bad usage and unusable files give exit 2 and name the cause") {
@@ -303,13 +269,16 @@ TEST_CASE("bad usage and unusable files give exit 2 and name the cause") {
       {"--no-such-flag", "--no-such-flag"},
       {"-p 'builtin.module(no-such-pass)'", "no-such-pass"},
       {"--dump-dir here", "exclude each other"},
+      {"--message-format=gnu", "not irtrace or mlir"},
+      {"--irdl-file=missing.irdl", "missing.irdl"},
+      {"--emit-bytecode-version=1", "needs --emit-bytecode"},
       {"--path-map here", "FROM=TO"},
       {"-o missing/out.mlir", "missing/out.mlir"},
   }));
-  const Outcome outcome = Ours(arguments, " <testdata/mlir/valid.mlir");
+  const Outcome outcome = Logged(arguments, " <testdata/mlir/valid.mlir");
   CHECK(outcome.exit == 2);
   CHECK_THAT(outcome.err, ContainsSubstring(cause));
 }
 
 }  // namespace
-}  // namespace irtrace
+}  // namespace irtrace::mlir_opt

@@ -9,6 +9,7 @@
 #include "absl/strings/str_split.h"
 #include "irtrace/diag/builtin_rules.h"
 #include "irtrace/ir/mlir/rules.h"
+#include "irtrace/trace/signal_line.h"
 #include "irtrace/trace/strings.h"
 #include "irtrace/trace/text.h"
 
@@ -20,21 +21,6 @@ constexpr const char* kLabel = "mlir";
 // A note may hold a whole function.
 constexpr size_t kMaxNoteLines = 12;
 constexpr size_t kMaxNoteBytes = 2048;
-
-// MLIR keeps a diagnostic's metadata when it replays it. A sighted one has this key, the id of the
-// outermost activation, and the number of its finding there.
-constexpr llvm::StringLiteral kSightedKey = "irtrace.finding";
-
-std::optional<size_t> SightingOf(mlir::Diagnostic& diagnostic, uint64_t id) {
-  const auto& metadata = diagnostic.getMetadata();
-  for (size_t i = 0; i + 2 < metadata.size(); ++i) {
-    if (metadata[i].getKind() == mlir::DiagnosticArgument::DiagnosticArgumentKind::String &&
-        metadata[i].getAsString() == kSightedKey && metadata[i + 1].getAsUnsigned() == id) {
-      return metadata[i + 2].getAsUnsigned();
-    }
-  }
-  return std::nullopt;
-}
 
 const Rule& RuleOf(const mlir::Diagnostic& diagnostic, const Rule* error_rule) {
   if (diagnostic.getSeverity() == mlir::DiagnosticSeverity::Error) return *error_rule;
@@ -124,11 +110,16 @@ Activation::Activation(Installation& installation, Activation* parent, mlir::Ope
       guard_(installation),
       frame_(kLabel, installation.locations.Import(op.getLoc()), &installation.host, &op,
              static_cast<Work*>(this)) {
-  if (parent == nullptr) {
-    gathered_.id = ++installation.outermost_count;
-    gathered_.errors_before = installation.diagnostics.count(Level::kError);
-  }
-  if (audit && kind == Kind::kPass) baseline_.emplace().Count(op);
+  if (parent == nullptr) gathered_.errors_before = installation.diagnostics.count(Level::kError);
+  const bool all_located = parent != nullptr && parent->TakeAllLocated(op);
+  if (!audit || kind != Kind::kPass) return;
+  baseline_.emplace();
+  if (!all_located) baseline_->Count(op);
+}
+
+bool Activation::TakeAllLocated(mlir::Operation& nested) {
+  const std::lock_guard lock(gathered_.mutex);
+  return all_located_.erase(&nested);
 }
 
 // Work on the parent's own thread adopts too, so that the order is the same without workers.
@@ -161,34 +152,55 @@ Activation* Activation::Current(const Installation& installation) {
   return nullptr;
 }
 
-void Activation::Sight(mlir::Diagnostic& diagnostic) {
-  if (SightingOf(diagnostic, gathered_.id)) return;
+Activation::Finding& Activation::FindingOf(mlir::Diagnostic& diagnostic) {
+  for (const mlir::DiagnosticArgument& argument : llvm::reverse(diagnostic.getArguments())) {
+    if (argument.getKind() != mlir::DiagnosticArgument::DiagnosticArgumentKind::String) continue;
+    Finding* const known = gathered_.by_mark.lookup(argument.getAsString().begin());
+    if (known == nullptr) continue;
+    // Its work was parallel, and MLIR is now replaying the diagnostics in their order.
+    if (known->owner == this) known->order = NextOrderKey();
+    return *known;
+  }
   const Rule& rule =
       RuleOf(diagnostic, kind_ == Kind::kVerifier ? &kMlirInvalidOperation : &kMlirPassError);
-  auto finding = std::make_unique<Finding>(Finding{&rule, Message::From(diagnostic)});
-  const std::lock_guard lock(gathered_.mutex);
+  Finding& finding = *gathered_.sighted.emplace_back(
+      std::make_unique<Finding>(Finding{&rule, Message::From(diagnostic)}));
+  finding.owner = this;
   if (rule.level == Level::kError) {
     if (explained_ == nullptr) explained_ = std::make_shared<bool>(false);
-    finding->explained = explained_;
+    finding.explained = explained_;
   }
-  diagnostic.getMetadata().emplace_back(llvm::StringRef(kSightedKey));
-  diagnostic.getMetadata().emplace_back(gathered_.id);
-  diagnostic.getMetadata().emplace_back(gathered_.sighted.size());
-  sighted_.push_back(gathered_.sighted.emplace_back(std::move(finding)).get());
+  const llvm::StringRef mark(installation_.marks.emplace_back().data(), 0);
+  diagnostic << mlir::DiagnosticArgument(mark);
+  gathered_.by_mark[mark.begin()] = &finding;
+  sighted_.push_back(&finding);
+  return finding;
+}
+
+std::vector<Activation::Finding*> Activation::FindingsInOrder() const {
+  std::vector<Finding*> findings;
+  findings.reserve(gathered_.sighted.size());
+  for (const std::unique_ptr<Finding>& each : gathered_.sighted) findings.push_back(each.get());
+  std::ranges::sort(findings, {}, &Finding::order);
+  return findings;
+}
+
+void Activation::Sight(mlir::Diagnostic& diagnostic) {
+  const std::lock_guard lock(gathered_.mutex);
+  FindingOf(diagnostic);
 }
 
 void Activation::Deliver(mlir::Diagnostic& diagnostic) {
-  Sight(diagnostic);
   const std::lock_guard lock(gathered_.mutex);
-  Finding& finding = *gathered_.sighted[*SightingOf(diagnostic, gathered_.id)];
+  Finding& finding = FindingOf(diagnostic);
   // Handlers on the way here may have added notes.
   finding.message = Message::From(diagnostic);
   if (finding.explained != nullptr) *finding.explained = true;
-  gathered_.delivered.emplace(finding.order, &finding);
+  finding.delivered = true;
 }
 
 void Activation::Finish(bool failed) {
-  if (!sighted_.empty()) TakeSnapshots();
+  if (!sighted_.empty()) TakeSnapshots(/*search=*/true);
   if (failed) {
     NoteFailure();
   } else if (baseline_) {
@@ -198,17 +210,19 @@ void Activation::Finish(bool failed) {
 }
 
 // In the middle of a pass the IR may be half rewritten, so it is searched only at the end.
-void Activation::TakeSnapshots() {
+void Activation::TakeSnapshots(bool search) {
   std::vector<const Message*> messages;
   messages.reserve(sighted_.size());
   for (const Finding* finding : sighted_) messages.push_back(&finding->message);
-  const std::vector<mlir::Operation*> subjects = FindSubjects(op_, messages);
+  const std::vector<mlir::Operation*> subjects =
+      search ? FindSubjects(op_, messages) : std::vector<mlir::Operation*>(messages.size());
   for (size_t i = 0; i < sighted_.size(); ++i) {
     Finding& finding = *sighted_[i];
     const NodeFrame at(kLabel, installation_.locations.Import(finding.message.location),
                        subjects[i] != nullptr ? &installation_.host : nullptr, subjects[i]);
     finding.snapshot = TakeSnapshotOfCalls(installation_.diagnostics.options().snapshot);
     finding.marked = subjects[i] != nullptr ? subjects[i] : &op_;
+    finding.owner = nullptr;
     if (subjects[i] != nullptr) NameOutermostCall(SymbolAround(*subjects[i]), finding.snapshot);
   }
 }
@@ -229,8 +243,14 @@ void Activation::NoteFailure() {
 
 void Activation::Audit() {
   const std::vector<mlir::Operation*> unlocated = FindUnlocated(op_);
-  if (unlocated.empty()) return;
   const std::lock_guard lock(gathered_.mutex);
+  if (unlocated.empty()) {
+    // A pass that runs a pipeline may change the IR between two runs of it.
+    if (parent_ != nullptr && parent_->kind_ == Kind::kNestedPasses) {
+      parent_->all_located_.insert(&op_);
+    }
+    return;
+  }
   for (Activation* outer = parent_; outer != nullptr; outer = outer->parent_) {
     if (outer->baseline_) outer->baseline_->Excuse(unlocated);
   }
@@ -255,7 +275,19 @@ void Activation::ReportAll(bool failed) {
   const bool wants_reason =
       failed && installation_.diagnostics.count(Level::kError) == gathered_.errors_before;
 
-  // One warning for a pass, however many functions it ran on.
+  ReportLosses(/*may_list=*/true);
+  for (Finding* finding : FindingsInOrder()) {
+    if (!finding->delivered) continue;
+    Report(Translate(*finding->rule, finding->message, installation_.locations), *finding);
+  }
+  for (auto& [key, failure] : gathered_.failures) {
+    const bool explained = failure.finding.explained != nullptr && *failure.finding.explained;
+    if (wants_reason && !explained) Report(std::move(failure.diagnostic), failure.finding);
+  }
+}
+
+// One warning for a pass, however many functions it ran on.
+void Activation::ReportLosses(bool may_list) {
   std::vector<Loss*> by_pass;
   for (auto& [key, next] : gathered_.losses) {
     const auto first = std::ranges::find(by_pass, next.loss.pass,
@@ -273,24 +305,16 @@ void Activation::ReportAll(bool failed) {
   for (Loss* each : by_pass) {
     Diagnostic diagnostic(kLostLocation, each->loss.ToString());
     diagnostic.AddHelp("give each new operation the location of the one that it replaces");
-    Report(std::move(diagnostic), each->finding);
-  }
-
-  for (const auto& [key, finding] : gathered_.delivered) {
-    Report(Translate(*finding->rule, finding->message, installation_.locations), *finding);
-  }
-  for (auto& [key, failure] : gathered_.failures) {
-    const bool explained = failure.finding.explained != nullptr && *failure.finding.explained;
-    if (wants_reason && !explained) Report(std::move(failure.diagnostic), failure.finding);
+    Report(std::move(diagnostic), each->finding, may_list);
   }
 }
 
-// No worker is running now, so this operation can be listed whole.
-void Activation::Report(Diagnostic diagnostic, Finding& finding) {
+// When the outermost activation ends no worker is running, so its operation can be listed whole.
+void Activation::Report(Diagnostic diagnostic, Finding& finding, bool may_list) {
   const DiagnosticContext& context = installation_.diagnostics;
   const SnapshotOptions options = context.snapshot_options();
   Snapshot& snapshot = finding.snapshot;
-  if (options.listings && diagnostic.WillBeError()) {
+  if (may_list && options.listings && diagnostic.WillBeError()) {
     const NodeFrame at(kLabel, DebugInfo(), nullptr, finding.marked);
     Snapshot listed = TakeSnapshot(options);
     for (size_t i = 0; i < std::min(listed.graphs.size(), snapshot.graphs.size()); ++i) {
@@ -301,6 +325,59 @@ void Activation::Report(Diagnostic diagnostic, Finding& finding) {
     }
   }
   diagnostic.SetSnapshot(std::move(snapshot)).Emit();
+}
+
+void Activation::Interrupt() {
+  const AdoptContext frames(for_nested_, 0);
+  const std::lock_guard lock(gathered_.mutex);
+  TakeSnapshots(/*search=*/false);
+}
+
+void Activation::ReportInterrupted(DiagnosticContext& delivered, DiagnosticContext& held) {
+  const TraceGuard active(installation_.traces);
+  const DiagnosticScope current(held);
+  const std::lock_guard lock(gathered_.mutex);
+  ReportLosses(/*may_list=*/false);
+  for (Finding* finding : FindingsInOrder()) {
+    const DiagnosticScope chosen(finding->delivered ? delivered : held);
+    Report(Translate(*finding->rule, finding->message, installation_.locations), *finding,
+           /*may_list=*/false);
+  }
+}
+
+std::string_view Activation::Agent() const {
+  return kind_ == Kind::kVerifier ? std::string_view("the verifier") : title;
+}
+
+void Activation::ReportCrash(DiagnosticContext& context) {
+  Snapshot snapshot;
+  {
+    // On its own thread, the pass may have frames of its own open.
+    std::optional<AdoptContext> frames;
+    if (Current(installation_) != this) frames.emplace(for_nested_, 0);
+    std::optional<NodeFrame> at;
+    if (InnermostFrame() == &frame_) at.emplace(kLabel, frame_.info());
+    snapshot = TakeSnapshotOfCalls(context.options().snapshot);
+  }
+  const DiagnosticScope current(context);
+  Diagnostic(kMlirCrash, Agent(), TitleOf(op_)).SetSnapshot(std::move(snapshot)).Emit();
+}
+
+void Activation::WriteHeadlines(int file_descriptor) const {
+  for (const std::unique_ptr<Finding>& finding : gathered_.sighted) {
+    SignalLine line;
+    if (const auto at = llvm::dyn_cast<FileRange>(finding->message.location)) {
+      line << at.getFilename().getValue() << ":" << BeginOf(at).line << ": ";
+    }
+    line << LevelName(finding->rule->level) << "[" << finding->rule->id
+         << "]: " << finding->message.text;
+    line.WriteTo(file_descriptor);
+  }
+}
+
+void Activation::WriteCrash(int file_descriptor) const {
+  (SignalLine() << "error[" << kMlirCrash.id << "]: " << Agent() << " crashed")
+      .WriteTo(file_descriptor);
 }
 
 }  // namespace irtrace::internal

@@ -8,14 +8,17 @@
 #ifndef IRTRACE_IR_MLIR_INTERNAL_ACTIVATION_H_
 #define IRTRACE_IR_MLIR_INTERNAL_ACTIVATION_H_
 
+#include <array>
 #include <atomic>
 #include <cstddef>
 #include <cstdint>
+#include <deque>
 #include <map>
 #include <memory>
 #include <mutex>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "irtrace/diag/context.h"
@@ -31,6 +34,7 @@
 #include "irtrace/trace/thread_context.h"
 #include "irtrace/trace/trace_guard.h"
 #include "llvm/ADT/DenseMap.h"
+#include "llvm/ADT/DenseSet.h"
 
 namespace irtrace::internal {
 
@@ -40,7 +44,10 @@ struct Installation {
   DiagnosticContext& diagnostics;
   MlirLocations locations;
   OperationHost host{locations};
-  std::atomic<uint64_t> outermost_count = 0;
+
+  // A sighted diagnostic ends in one of these empty strings, whose address tells it from all
+  // others. They are added by MLIR's handlers, which it calls one at a time.
+  std::deque<std::array<char, 1>> marks{};
 };
 
 // Makes an installation current on a thread that may know nothing of it.
@@ -69,6 +76,8 @@ class Activation : public Work {
   // The innermost on this thread, or null.
   static Activation* Current(const Installation& installation);
 
+  Activation* parent() const { return parent_; }
+
   // Notes a diagnostic that is being emitted on this thread, unless it has been sighted before.
   void Sight(mlir::Diagnostic& diagnostic);
 
@@ -76,6 +85,18 @@ class Activation : public Work {
   void Deliver(mlir::Diagnostic& diagnostic);
 
   void Finish(bool failed);
+
+  // These take the place of Finish for work that will never end, and may be called on any thread.
+  // They do not search or list the IR, which may be half rewritten. First every activation is
+  // interrupted. Then the outermost reports what MLIR has delivered to `delivered`, and what MLIR
+  // still holds back to `held`.
+  void Interrupt();
+  void ReportInterrupted(DiagnosticContext& delivered, DiagnosticContext& held);
+  void ReportCrash(DiagnosticContext& context);
+
+  // The last resort. These neither allocate nor lock.
+  void WriteHeadlines(int file_descriptor) const;
+  void WriteCrash(int file_descriptor) const;
 
  private:
   struct Finding {
@@ -88,6 +109,9 @@ class Activation : public Work {
     std::shared_ptr<bool> explained;
     // The order of MLIR's replay depends on scheduling where parallel pipelines nest.
     OrderKey order = NextOrderKey();
+    // The activation that sighted it, while that runs.
+    const Activation* owner = nullptr;
+    bool delivered = false;
   };
 
   struct Failure {
@@ -102,25 +126,30 @@ class Activation : public Work {
 
   // What the outermost activation gathers from all within it.
   struct Gathered {
-    // Tells its sightings from those of an earlier pass, whose diagnostics a host may emit again.
-    uint64_t id = 0;
     size_t errors_before = 0;
 
     std::mutex mutex;
     std::vector<std::unique_ptr<Finding>> sighted;
-    std::map<OrderKey, Finding*> delivered;
+    llvm::DenseMap<const char*, Finding*> by_mark;
     std::map<OrderKey, Failure> failures;
     std::map<OrderKey, Loss> losses;
   };
 
   static std::unique_ptr<AdoptContext> Adopt(Activation* parent, mlir::Operation& op);
   uint64_t IndexOf(mlir::Operation& nested);
+  bool TakeAllLocated(mlir::Operation& nested);
 
-  void TakeSnapshots();
+  // These two expect the gathered mutex to be held, or no worker to be running.
+  Finding& FindingOf(mlir::Diagnostic& diagnostic);
+  std::vector<Finding*> FindingsInOrder() const;
+
+  void TakeSnapshots(bool search);
   void NoteFailure();
   void Audit();
   void ReportAll(bool failed);
-  void Report(Diagnostic diagnostic, Finding& finding);
+  void ReportLosses(bool may_list);
+  void Report(Diagnostic diagnostic, Finding& finding, bool may_list = true);
+  std::string_view Agent() const;
 
   Installation& installation_;
   Activation* const parent_;
@@ -139,9 +168,12 @@ class Activation : public Work {
   std::shared_ptr<bool> explained_;
   std::atomic<bool> nested_failed_ = false;
 
-  // Nested activations reach these two, under the gathered mutex.
+  // Nested activations reach these three, under the gathered mutex.
   std::optional<UnlocatedBaseline> baseline_;
   llvm::DenseMap<mlir::Operation*, uint64_t> indexes_;
+  // The operations in which the last pass left nothing without a location. That saves the next pass
+  // on each of them a walk.
+  llvm::DenseSet<mlir::Operation*> all_located_;
 };
 
 }  // namespace irtrace::internal

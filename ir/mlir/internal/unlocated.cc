@@ -1,5 +1,6 @@
 #include "irtrace/ir/mlir/internal/unlocated.h"
 
+#include "irtrace/ir/mlir/internal/file_range.h"
 #include "irtrace/ir/mlir/internal/walks.h"
 #include "mlir/IR/OpDefinition.h"
 #include "mlir/IR/SymbolTable.h"
@@ -7,9 +8,7 @@
 namespace irtrace::internal {
 namespace {
 
-bool IsOrigin(mlir::Location location) {
-  return llvm::isa<mlir::FileLineColRange, mlir::NameLoc>(location);
-}
+bool IsOrigin(mlir::Location location) { return llvm::isa<FileRange, mlir::NameLoc>(location); }
 
 bool HasOrigin(mlir::Location location) {
   if (IsOrigin(location)) return true;
