@@ -9,6 +9,9 @@
 `check` and `shapes` analyse an ONNX model, and `irtrace.torch` explains PyTorch's failures.
 """
 
+import importlib
+from types import ModuleType
+
 from irtrace import kinds
 from irtrace._audit import LocationAudit, LocationLoss
 from irtrace._calls import diagnose_call
@@ -18,10 +21,11 @@ from irtrace._diagnostic import Diagnostic, Lazy, in_flight
 from irtrace._eval_frames import Description, Host, Line, graph_frame, node_frame, render_stacks
 from irtrace._guards import derived, fused, in_module, inlined, located
 from irtrace._models import CheckResult, ModelError, Requirement, Shapes, check, shapes
-from irtrace._native import DebugInfo, stamp
+from irtrace._native import DebugInfo, stamp, stamp_in
 from irtrace._provenance import Derivation, Frame, TraceManager, called_from, derive, fuse, rename
 from irtrace._report import DiagnosticError, Report, report_of
 from irtrace._rules import Level, Rule, RuleSet, Verbosity
+from irtrace._scanner import FrameScanner
 from irtrace._scopes import Scope
 from irtrace._sinks import DiagnosticWarning, to_logging, to_warnings
 from irtrace._sources import register_library
@@ -40,6 +44,7 @@ __all__ = [
     "DiagnosticError",
     "DiagnosticWarning",
     "Frame",
+    "FrameScanner",
     "Host",
     "Kind",
     "Lazy",
@@ -80,8 +85,16 @@ __all__ = [
     "shapes",
     "stamp",
     "stamp_exception",
+    "stamp_in",
     "stamp_stack",
     "to_logging",
     "to_warnings",
     "trial",
 ]
+
+
+def __getattr__(name: str) -> ModuleType:
+    # Importing PyTorch takes seconds, so its host is loaded when it is first named.
+    if name in ("torch", "testing"):
+        return importlib.import_module(f"irtrace.{name}")
+    raise AttributeError(f"module 'irtrace' has no attribute {name!r}")

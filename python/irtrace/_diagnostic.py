@@ -142,11 +142,14 @@ class Diagnostic:
         if stored is not None:
             raise DiagnosticError(_report.from_native(stored))
 
-    def blame(self, error: BaseException, *, quote: bool = True) -> Report:
+    def blame(
+        self, error: BaseException, *, quote: bool = True, frames_at_raise: bool = True
+    ) -> Report:
         """Reports a host's own exception as an error, with the eval frames of where it was raised.
 
         The exception gains the message as a note, and the caller raises it again. One that has a
         report already keeps that. Without `quote`, the message does not repeat the exception's.
+        Without `frames_at_raise`, it has the frames that are open now.
         """
         if earlier := _report.report_of(error):
             return earlier
@@ -154,8 +157,10 @@ class Diagnostic:
         if quote:
             causes = _report.with_causes(error)
             self._draft.set_causes([(type(each).__name__, _text_of(each)) for each in causes])
-        frames = take_frames_at_raise(error)
-        with _scopes.with_frames(frames) if frames else nullcontext():
+        # The exception that this one was raised from has the innermost frames.
+        taken = [take_frames_at_raise(each) for each in _report.with_causes(error)]
+        frames = next(filter(None, reversed(taken)), ())
+        with _scopes.with_frames(frames) if frames and frames_at_raise else nullcontext():
             stored = self._finish(error).fail()
         assert stored is not None
         report = _report.from_native(stored)

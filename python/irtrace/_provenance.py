@@ -88,6 +88,11 @@ class TraceManager(_scopes.Scope):
         return _native.module_path(info)
 
     @staticmethod
+    def modules(info: DebugInfo) -> list[tuple[str, str]]:
+        """The instance and type names of the enclosing modules, outermost first."""
+        return _native.modules(info)
+
+    @staticmethod
     def name(info: DebugInfo) -> str:
         """What `rename` gave the node, which copies keep."""
         return _native.name(info)

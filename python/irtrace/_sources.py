@@ -1,5 +1,6 @@
 """Says whose code a file is, and finds its text."""
 
+import functools
 import linecache
 import os
 from collections.abc import Sequence
@@ -40,9 +41,11 @@ def register_library(
     else:
         raise ValueError(f"the module {where.__name__} has no file")
     _registered.update({os.path.abspath(path): frames for path in paths})
+    _treatment.cache_clear()
     _native.set_file_describer(_describe)
 
 
+@functools.lru_cache(maxsize=4096)
 def _treatment(path: str) -> Treatment:
     within, outer = "", os.path.abspath(path)
     # A name such as "<string>" lies in no folder.

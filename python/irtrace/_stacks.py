@@ -38,5 +38,9 @@ def _place(frame: Frame | traceback.FrameSummary) -> "_native.Place":
             frame.end_column,
             frame.function,
         )
-    begin, end = (0 if each is None else each + 1 for each in (frame.colno, frame.end_colno))
-    return frame.filename, frame.lineno or 0, begin, frame.end_lineno or 0, end, frame.name
+    # Generated code may have None or -1 for any of these.
+    line, end_line = (max(each or 0, 0) for each in (frame.lineno, frame.end_lineno))
+    begin, end = (
+        0 if each is None else max(each + 1, 0) for each in (frame.colno, frame.end_colno)
+    )
+    return frame.filename, line, begin, end_line, end, frame.name

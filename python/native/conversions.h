@@ -22,6 +22,11 @@ struct nanobind::detail::type_caster<std::string> {
 
   bool from_python(handle source, uint8_t /*flags*/, cleanup_list* /*cleanup*/) noexcept {
     if (!PyUnicode_Check(source.ptr())) return false;
+    if (PyUnicode_IS_COMPACT_ASCII(source.ptr())) {
+      value.assign(static_cast<const char*>(PyUnicode_DATA(source.ptr())),
+                   PyUnicode_GET_LENGTH(source.ptr()));
+      return true;
+    }
     for (const char* errors : {"surrogateescape", "backslashreplace"}) {
       const object encoded = steal(PyUnicode_AsEncodedString(source.ptr(), "utf-8", errors));
       if (encoded.is_valid()) {

@@ -38,18 +38,41 @@ static void PublicFrames(struct IrtraceFrame* out, size_t count) {
   Py_XDECREF(frame);
 }
 
-const struct IrtraceWalker kIrtracePublicWalker = {PublicKeys, PublicFrames};
+static void PublicScan(IrtraceWants wants, IrtraceTakes takes, void* scan) {
+  for (PyFrameObject* f = PyThreadState_GetFrame(PyThreadState_Get()); f != NULL; f = Caller(f)) {
+    PyCodeObject* code = PlaceOf(f).code;
+    if (!wants(scan, code)) continue;
+    PyObject* names = code->co_argcount > 0 ? PyCode_GetVarnames(code) : NULL;
+    PyObject* locals = names != NULL ? PyFrame_GetLocals(f) : NULL;
+    PyObject* argument =
+        locals != NULL ? PyObject_GetItem(locals, PyTuple_GET_ITEM(names, 0)) : NULL;
+    PyErr_Clear();
+    takes(scan, argument);
+    Py_XDECREF(argument);
+    Py_XDECREF(locals);
+    Py_XDECREF(names);
+  }
+}
+
+const struct IrtraceWalker kIrtracePublicWalker = {PublicKeys, PublicFrames, PublicScan};
 
 #if PY_VERSION_HEX >= 0x030F0000 || defined(Py_GIL_DISABLED)
 
-const struct IrtraceWalker kIrtraceFastestWalker = {PublicKeys, PublicFrames};
+const struct IrtraceWalker kIrtraceFastestWalker = {PublicKeys, PublicFrames, PublicScan};
 
 #else
+
+#include <internal/pycore_code.h>
 
 #if PY_VERSION_HEX >= 0x030E0000
 #include <internal/pycore_interpframe.h>
+#define FIRST_LOCAL(frame)                   \
+  (PyStackRef_IsNull((frame)->localsplus[0]) \
+       ? NULL                                \
+       : PyStackRef_AsPyObjectBorrow((frame)->localsplus[0]))
 #else
 #include <internal/pycore_frame.h>
+#define FIRST_LOCAL(frame) ((frame)->localsplus[0])
 #endif
 
 #if PY_VERSION_HEX >= 0x030D0000
@@ -94,6 +117,18 @@ static void OwnFrames(struct IrtraceFrame* out, size_t count) {
   }
 }
 
-const struct IrtraceWalker kIrtraceFastestWalker = {OwnKeys, OwnFrames};
+static void OwnScan(IrtraceWants wants, IrtraceTakes takes, void* scan) {
+  for (_PyInterpreterFrame* frame = INNERMOST(); frame != NULL; frame = frame->previous) {
+    if (_PyFrame_IsIncomplete(frame) || !wants(scan, CODE(frame))) continue;
+    PyObject* argument = CODE(frame)->co_argcount > 0 ? FIRST_LOCAL(frame) : NULL;
+    if (argument != NULL && PyCell_Check(argument) &&
+        (_PyLocals_GetKind(CODE(frame)->co_localspluskinds, 0) & CO_FAST_CELL) != 0) {
+      argument = PyCell_GET(argument);
+    }
+    takes(scan, argument);
+  }
+}
+
+const struct IrtraceWalker kIrtraceFastestWalker = {OwnKeys, OwnFrames, OwnScan};
 
 #endif

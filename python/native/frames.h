@@ -18,7 +18,12 @@ struct IrtraceFrame {
   Py_ssize_t offset;
 };
 
-// Both functions need the GIL.
+// Says whether to read a frame's first argument. It must not run Python code.
+typedef int (*IrtraceWants)(void* scan, PyCodeObject* code);
+// Takes that argument, which is borrowed, or null if there is none.
+typedef void (*IrtraceTakes)(void* scan, PyObject* argument);
+
+// All of these need the GIL.
 struct IrtraceWalker {
   // Writes a key for each frame, so that the innermost lies just before `end` and the outermost
   // first, and returns their number. It returns more than `capacity` if they do not fit. Equal keys
@@ -27,6 +32,9 @@ struct IrtraceWalker {
 
   // Writes the innermost `count` of the same frames, innermost first.
   void (*frames)(struct IrtraceFrame* out, size_t count);
+
+  // Goes through the frames that run the program, innermost first.
+  void (*scan)(IrtraceWants wants, IrtraceTakes takes, void* scan);
 };
 
 // Uses the public API, which makes a frame object for each frame.

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "irtrace/python/native/bindings.h"
+#include "irtrace/python/native/frame_scanner.h"
 #include "irtrace/python/native/handles.h"
 #include "irtrace/python/native/scopes.h"
 #include "irtrace/python/stamp.h"
@@ -114,6 +115,18 @@ void BindStamping(nb::module_& module) {
       {}};
   if (PyModule_AddFunctions(module.ptr(), functions) != 0) throw nb::python_error();
   module.attr("host_api_1") = nb::capsule(&kHostApi, internal::kCapsuleName);
+  module.def(
+      "stamp_in",
+      [](const std::string& instance, const std::string& type) {
+        SyncScopes();
+        const TraceGuard within(ModuleScope{instance, type});
+        return StampHere();
+      },
+      nb::arg("instance"), nb::arg("type_name") = "",
+      "One stamp() under in_module(), without the cost of the scope.");
+  nb::class_<FrameScanner>(module, "FrameScanner")
+      .def(nb::init<>())
+      .def("scan", &FrameScanner::Scan);
   module.def("stamp_places", [](const std::vector<Place>& places) {
     SyncScopes();
     Traces* traces = Traces::Current();
@@ -163,6 +176,13 @@ void BindQueries(nb::module_& module) {
   module.def("user_frame", [](Handle of) { return FrameFields(UserFrame(of.manager(), of.info)); });
   module.def("carets", [](Handle of) { return RenderCarets(UserFrame(of.manager(), of.info)); });
   module.def("module_path", [](Handle of) { return ModulePath(of.manager(), of.info); });
+  module.def("modules", [](Handle of) {
+    nb::list modules;
+    for (const ModuleName& each : UserFrame(of.manager(), of.info).modules) {
+      modules.append(nb::make_tuple(each.instance, each.type));
+    }
+    return modules;
+  });
   module.def("name", [](Handle of) { return Text(Name(of.manager(), of.info)); });
   module.def("has_origin", [](Handle of) { return HasOrigin(of.manager(), of.info); });
   module.def("is_fused", [](Handle of) { return IsFused(of.manager(), of.info); });

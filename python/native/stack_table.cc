@@ -38,6 +38,8 @@ void StackTable::UsePublicApi(bool use) {
   ++g_generation;
 }
 
+const IrtraceWalker& StackTable::walker() { return *g_walker; }
+
 void StackTable::ForgetIfStale() {
   if (generation_ == g_generation) [[likely]] {
     return;
@@ -62,8 +64,7 @@ const StackTable::File& StackTable::FileAt(const std::string& path, bool refresh
   if (file.lines.is(lines)) return file;
   file = {.treatment = static_cast<Treatment>(number), .lines = lines};
   if (!IsKept(file.treatment)) return file;
-  std::string text;
-  for (const nb::handle line : lines) text += nb::cast<std::string>(line);
+  auto text = nb::cast<std::string>(nb::str("").attr("join")(lines));
   file.id = text.empty() ? traces_.AddSource(path) : traces_.AddSource(path, std::move(text));
   if (SourceFile* source = traces_.source(file.id);
       source != nullptr && file.treatment == Treatment::kFold) {
@@ -74,7 +75,6 @@ const StackTable::File& StackTable::FileAt(const std::string& path, bool refresh
 
 void StackTable::AddSource(const std::string& path, std::string text) {
   files_[path] = {.id = traces_.AddSource(path, std::move(text)), .given = true};
-  places_.clear();
 }
 
 const StackTable::Code& StackTable::CodeOf(PyCodeObject* code) {
@@ -111,7 +111,9 @@ StackTable::Site StackTable::Resolve(const IrtraceFrame& frame) {
     return known->second;
   }
   const Code& code = CodeOf(frame.code);
-  Site site{.treatment = code.treatment};
+  Site site{.treatment = code.treatment,
+            .is_glue = code.function == "<lambda>" &&
+                       PyUnicode_CompareWithASCIIString(frame.code->co_filename, "<string>") == 0};
   if (IsKept(code.treatment)) {
     Position at{std::max(static_cast<int>(frame.offset), 0), -1, -1, -1, -1};
     if (code.positions.empty()) {
@@ -131,7 +133,7 @@ StackTable::Site StackTable::Resolve(const IrtraceFrame& frame) {
 }
 
 StackTable::Prefix StackTable::Extend(Prefix& outer, Site site) {
-  if (IsKept(site.treatment)) {
+  if (IsKept(site.treatment) && !(site.is_glue && outer.entered)) {
     if (!outer.outside && !outer.call.known()) outer.call = tree_.Call(outer.site, outer.caller);
     return {.site = site.info,
             .caller = outer.outside ? DebugInfo() : outer.call,
@@ -198,13 +200,15 @@ DebugInfo StackTable::StampPlaces(const std::vector<Place>& places) {
   ForgetIfStale();
   Prefix prefix;
   for (const Place& place : places) {
-    auto known = places_.find(place);
-    if (known == places_.end()) {
-      Site site{.treatment = FileAt(std::get<0>(place), true).treatment};
-      if (IsKept(site.treatment)) site.info = tree_.Site(std::get<5>(place), Locate(place));
-      known = places_.try_emplace(place, site).first;
+    // The file may have been edited and run again since the place was last seen.
+    const File& file = FileAt(std::get<0>(place), true);
+    Site site{.treatment = file.treatment};
+    if (IsKept(site.treatment)) {
+      DebugInfo& known = places_[{file.id, place}];
+      if (!known.known()) known = tree_.Site(std::get<5>(place), Locate(place));
+      site.info = known;
     }
-    prefix = Extend(prefix, known->second);
+    prefix = Extend(prefix, site);
   }
   return CallTree::Stamp(prefix.site, prefix.caller);
 }

@@ -34,6 +34,7 @@ class StackTable {
   static void SetFileDescriber(nb::handle describe);
 
   static void UsePublicApi(bool use);
+  static const IrtraceWalker& walker();
 
   // A new node with the live stack. This runs Python code only at a site that it has not seen.
   DebugInfo StampLive();
@@ -75,6 +76,8 @@ class StackTable {
   struct Site {
     DebugInfo info{};
     Treatment treatment = Treatment::kDrop;
+    // A lambda that was compiled from a string. Within an entry, it is taken for the tracer's own.
+    bool is_glue = false;
   };
 
   // A stack up to some frame: its innermost site that is kept, and that site's callers.
@@ -102,7 +105,7 @@ class StackTable {
   absl::node_hash_map<std::string, File> files_;
   absl::node_hash_map<const PyCodeObject*, Code> codes_;
   absl::flat_hash_map<SiteKey, Site> sites_;
-  absl::flat_hash_map<Place, Site> places_;
+  absl::flat_hash_map<std::pair<SourceId, Place>, DebugInfo> places_;
   // Room for the stack being stamped. All of these vectors have the same size, but for one more
   // prefix, the empty one.
   std::vector<uintptr_t> keys_;

@@ -195,6 +195,37 @@ def test_a_notebook_cell_keeps_the_text_that_ran(traces):
     assert traces.stack(second)[0].code.endswith("# second")
 
 
+def test_a_recorded_stack_has_the_latest_text(traces):
+    for word in ("first", "second"):
+        run_cell("<edited>", f"info = '{word}'\n")
+        assert word in traces.stack(irtrace.stamp_stack([irtrace.Frame("<edited>", 1)]))[0].code
+
+
+def test_a_scanner_gives_first_arguments(traces):
+    class Module:
+        def plain(self, then):
+            return then()
+
+        def captured(self, then):
+            return (lambda: self and then())()
+
+        def deleted(self, then):
+            del self
+            return then()
+
+    tags = {"plain": 1, "captured": 2, "deleted": 3, "bare": 4}
+    scanner = irtrace.FrameScanner(lambda code: tags.get(code.co_name, 0))
+    a, b = Module(), Module()
+
+    def bare():
+        return scanner.scan()
+
+    for _ in range(20):
+        found = a.plain(lambda: b.captured(lambda: a.deleted(bare)))
+        assert found == ((1, 2, 3, 4), (a, b, None, None))
+    assert traces.modules(irtrace.stamp_in("head", "Linear")) == [("head", "Linear")]
+
+
 def test_code_that_is_freed_lends_its_lines_to_no_other(traces):
     for line in range(1, 50):
         names = {"irtrace": irtrace}
