@@ -39,6 +39,8 @@ class Diagnostic:
     """
 
     def __init__(self, rule: Rule, /, *arguments: object, **named: object) -> None:
+        if not isinstance(rule, Rule):
+            raise TypeError(f"expected a Rule, but got {rule!r}")
         self.rule = rule
         current = Context.current()
         self._context = current or Context()

@@ -2,6 +2,7 @@
 
 #include "irtrace/trace/provenance.h"
 
+#include <exception>
 #include <optional>
 #include <string>
 #include <vector>
@@ -254,6 +255,13 @@ void BindProvenance(nb::module_& module) {
 NB_MODULE(_native, module) {  // NOLINT(performance-unnecessary-value-param)
   // Threads that are still running at exit keep their scopes.
   nanobind::set_leak_warnings(false);
+  nanobind::register_exception_translator([](const std::exception_ptr& thrown, void* /*data*/) {
+    try {
+      std::rethrow_exception(thrown);
+    } catch (const nanobind::cast_error&) {
+      PyErr_SetString(PyExc_TypeError, "irtrace was given an argument of the wrong type or range");
+    }
+  });
   irtrace::python::BindScopes(module);
   irtrace::python::BindProvenance(module);
   irtrace::python::BindDiagnostics(module);

@@ -237,13 +237,7 @@ void BindScopes(nb::module_& module) {
   g_variable = PyContextVar_New("irtrace.scopes", nb::tuple().ptr());
   if (g_variable == nullptr) throw nb::python_error();
   module.attr("scopes") = nb::handle(g_variable);
-  module.def("sync", [] {
-    try {
-      SyncScopes();
-    } catch (const nb::cast_error&) {
-      throw nb::type_error("an argument of this irtrace scope has the wrong type");
-    }
-  });
+  module.def("sync", &SyncScopes);
 }
 
 }  // namespace irtrace::python

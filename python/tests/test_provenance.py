@@ -72,6 +72,8 @@ def test_wrong_arguments_leave_no_scope_open(traces):
     with pytest.raises(TypeError), irtrace.in_module("net"), irtrace.derived(kinds.COPY, 3):
         pass
     assert traces.module_path(irtrace.stamp()) == ""
+    with pytest.raises(TypeError, match="wrong type"):
+        irtrace.derive("copy", irtrace.stamp())
     with pytest.raises(ValueError, match="not one of"):
         irtrace.register_library("x", "hide")
 

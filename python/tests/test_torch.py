@@ -223,6 +223,21 @@ def test_a_check_in_python_shows_its_arguments(route):
     assert "(input: f32[2,4])" in str(report)
 
 
+def test_a_long_call_is_marked_on_its_first_line():
+    def attend(x):
+        return nn.functional.scaled_dot_product_attention(
+            x,
+            x.t(),
+            x,
+            dropout_p=0.0,
+        )
+
+    _, report = failure(make_fx(attend), X)
+    assert [line.count("^") for line in str(report).splitlines() if "^" in line] == [
+        len("nn.functional.scaled_dot_product_attention(")
+    ]
+
+
 def test_symbolic_sizes_have_their_values():
     dynamic = {"dynamic_shapes": ({0: torch.export.Dim.AUTO},)}
     _, report = failure(lambda: torch.export.export(Net(5), (torch.zeros(7, 4),), **dynamic))

@@ -1,5 +1,6 @@
 """Turns a failure into a report, and puts its message on the exception."""
 
+import linecache
 import os
 import re
 import textwrap
@@ -31,6 +32,7 @@ TRACE_FAILED = irtrace.Rule(
 _MAX_REASON_LINES = 4
 _MAX_REASON_WIDTH = 300
 _MAX_PRODUCERS = 4
+_MAX_MARKED_LINES = 4
 _COLOUR = re.compile(r"\x1b\[[\d;]*m")
 
 _queries = irtrace.TraceManager
@@ -101,7 +103,13 @@ def _with_own_stacks(failure: Failure) -> Iterator[tuple[Activation, DebugInfo]]
             yield outer, irtrace.stamp_stack(stack[used:shared])
             used = shared
     info = failure.info
-    if used:
+    # Carets under every argument of a long call would fill the message.
+    is_long = bool(stack) and stack[-1].end_line - stack[-1].line >= _MAX_MARKED_LINES
+    if is_long:
+        last = stack[-1]
+        width = len(linecache.getline(last.file, last.line).rstrip().encode())
+        stack[-1] = last._replace(end_line=last.line, end_column=width + 1)
+    if used or is_long:
         type_name = _queries.modules(info)[-1][1] if _queries.modules(info) else ""
         with irtrace.in_module(_queries.module_path(info), type_name):
             info = irtrace.stamp_stack(stack[used:])
