@@ -112,6 +112,11 @@ Diagnostic& Diagnostic::AddCall(std::string_view function, SourceFrame source,
   return AddStep({std::move(source), Cat("call to ", function), std::move(arguments)});
 }
 
+Diagnostic& Diagnostic::SetProperty(std::string name, std::string value) {
+  report_.properties[std::move(name)] = std::move(value);
+  return *this;
+}
+
 Diagnostic& Diagnostic::AddTag(std::string tag) {
   if (std::ranges::find(report_.tags, tag) == report_.tags.end()) {
     report_.tags.push_back(std::move(tag));

@@ -107,6 +107,8 @@ class [[nodiscard]] Diagnostic {
                       std::map<std::string, std::string> arguments = {});
 
   Diagnostic& AddTag(std::string tag);
+  // SARIF has it among the result's properties, unless it writes one of that name itself.
+  Diagnostic& SetProperty(std::string name, std::string value);
   Diagnostic& AddNote(std::string title, std::vector<std::string> lines = {});
   Diagnostic& AddHelp(std::string help);
 

@@ -90,7 +90,7 @@ bool Report::operator==(const Report& other) const {
   const auto fields = [](const Report& r) {
     return std::tie(*r.rule, r.level, r.message, r.snapshot, r.at, r.artifact, r.inferred_module,
                     r.locations, r.stacks, r.diagrams, r.steps, r.tags, r.log, r.causes, r.notes,
-                    r.help);
+                    r.help, r.properties);
   };
   return fields(*this) == fields(other);
 }

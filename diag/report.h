@@ -147,6 +147,8 @@ struct Report {
   std::vector<Cause> causes{};
   std::vector<Note> notes{};
   std::vector<std::string> help{};
+  // For programs that read the report.
+  std::map<std::string, std::string> properties{};
 
   IRTRACE_EQUALITY(Report);
 };

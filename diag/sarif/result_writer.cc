@@ -413,6 +413,17 @@ class ResultWriter::Json : public JsonBuffer {
     if (report.inferred_module) {
       Field(R"(,"moduleInferredFrom":)", report.inferred_module->evidence);
     }
+    if (!report.properties.empty()) {
+      absl::flat_hash_set<std::string> taken = {
+          "graphs", "node", "op", "module", "moduleInferredFrom", "tags", "leftOut"};
+      for (const auto& [name, value] : report.properties) {
+        if (!taken.insert(ValidUtf8(name)).second) continue;
+        Raw(",");
+        String(name);
+        Raw(":");
+        String(value);
+      }
+    }
     // Tags that differ only in their stray bytes would come out the same.
     std::vector<std::string> tags;
     absl::flat_hash_set<std::string> seen;

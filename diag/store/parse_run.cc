@@ -237,6 +237,8 @@ std::shared_ptr<const Report> RunReader::Read(const proto::Report& stored) {
                             node.origin_count(),
                             node.signature()};
   }
+  for (const proto::Pair& each : stored.properties())
+    report.properties[each.first()] = each.second();
   if (stored.has_inferred_module()) {
     report.inferred_module = {stored.inferred_module().first(), stored.inferred_module().second()};
   }

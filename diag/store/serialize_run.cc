@@ -182,6 +182,8 @@ class RunWriter {
     for (const Diagram& diagram : report.diagrams) Write(diagram, *out.add_diagrams());
     for (const FlowStep& step : report.steps) Write(step, *out.add_steps());
     for (const std::string& tag : report.tags) out.add_tags(tag);
+    for (const auto& [name, value] : report.properties)
+      WritePair(name, value, *out.add_properties());
     for (const LogLine& line : report.log) {
       proto::LogLine& stored = *out.add_log();
       stored.set_verbosity(static_cast<uint32_t>(line.verbosity));
