@@ -1,17 +1,21 @@
 #include "irtrace/ir/analysis/analyzer.h"
 
 #include <algorithm>
+#include <deque>
 #include <limits>
 #include <optional>
 #include <string>
+#include <tuple>
 #include <utility>
 
+#include "absl/container/flat_hash_set.h"
 #include "absl/container/inlined_vector.h"
 #include "absl/container/node_hash_map.h"
 #include "absl/hash/hash.h"
 #include "absl/strings/str_cat.h"
 #include "irtrace/ir/analysis/findings.h"
 #include "irtrace/ir/analysis/frame_host.h"
+#include "irtrace/ir/analysis/settings.h"
 #include "irtrace/ir/graph/builtins.h"
 #include "irtrace/ir/graph/rules.h"
 #include "irtrace/trace/eval_stack.h"
@@ -44,7 +48,7 @@ Staleness Compare(const Type& recorded, const Type& actual) {
   const bool typed = recorded.dtype != DType::kUnknown && actual.dtype != DType::kUnknown;
   if (recorded.kind != actual.kind || (typed && recorded.dtype != actual.dtype))
     return Staleness::kType;
-  if (recorded.elements.size() != actual.elements.size()) return Staleness::kType;
+  if (recorded.elements.size() != actual.elements.size() && !actual.listed) return Staleness::kType;
   for (size_t i = 0; i < recorded.elements.size(); ++i) {
     const Staleness inner = Compare(*recorded.elements[i], *actual.elements[i]);
     // The items of a sequence may have many shapes.
@@ -75,6 +79,7 @@ class Analyzer final : public Inference {
       arguments.push_back(parameter->type != nullptr ? parameter->type : types_.Unknown());
     }
     Enter(types_.Intern({.kind = TypeKind::kClosure, .graph = &main}), arguments, {});
+    types_.exprs().DropAssumptions();
     findings_.Emit();
   }
 
@@ -83,37 +88,87 @@ class Analyzer final : public Inference {
   TypePool& types() const override { return types_; }
 
   const Type* Fail(Fault fault) override {
-    if (speculative_) return types_.Error();
-    analysis_.failed = true;
+    ++faults_;
+    if (mode_ == Mode::kTrial) return types_.Error();
     at_.activation->failed.insert(at_.node);
+    analysis_.failed |= mode_ == Mode::kOrdinary;
+    if (mode_ == Mode::kExcused) fault.excuse = excuse_;
     Warn(fault);
     return types_.Error();
   }
 
   void Warn(const Fault& fault) override {
-    if (!speculative_ && !quiet_) findings_.AddFault(fault, {at_.node, at_.activation}, at_.call);
+    if (findings_of_node_ != nullptr) findings_of_node_->warnings.push_back(fault);
+    if (mode_ != Mode::kTrial && !quiet_)
+      findings_.AddFault(fault, {at_.node, at_.activation}, at_.call);
   }
 
   const Type* Skip(Fault fault) override {
-    if (!speculative_ && !quiet_) findings_.AddUnchecked(fault, {at_.node, at_.activation});
+    if (mode_ != Mode::kTrial && !quiet_) findings_.AddUnchecked(fault, {at_.node, at_.activation});
     return types_.Unknown();
   }
 
+  void Require(const Condition& condition) override {
+    if (findings_of_node_ != nullptr) findings_of_node_->conditions.push_back(condition);
+    if (mode_ == Mode::kTrial) return;
+    if (demanded_.emplace(at_.activation, condition.holds, condition.broadcasts).second)
+      at_.activation->demands.push_back({at_.node, condition});
+    if (open_branches_ == 0 && condition.broadcasts == 0) types_.exprs().Assume(condition.holds);
+  }
+
   const Type* Call(const Type* callee, TypeSpan arguments, NodeSpan sources,
-                   bool speculative) override {
-    const bool was_speculative = std::exchange(speculative_, speculative_ || speculative);
+                   const Branch& branch) override {
+    const size_t faults = faults_;
+    const Mode mode = mode_;
+    const std::string_view excuse = excuse_;
+    if (!branch.excuse.empty() && mode_ == Mode::kOrdinary)
+      std::tie(mode_, excuse_) = std::pair(Mode::kExcused, std::string_view(branch.excuse));
+    const size_t opened = branch.description.empty() ? 0 : 1;
+    open_branches_ += opened;
+    const Branch* outer = std::exchange(at_.branch, &branch);
     const Type* result = Dispatch(callee, arguments, sources);
-    speculative_ = was_speculative;
+    at_.branch = outer;
+    open_branches_ -= opened;
+    std::tie(mode_, excuse_) = std::pair(mode, excuse);
+    if (!branch.excuse.empty()) faults_ = faults;
     return result;
   }
 
+  const Type* Try(const Type* callee, TypeSpan arguments) override {
+    const size_t faults = faults_;
+    const Mode mode = std::exchange(mode_, Mode::kTrial);
+    const Type* result = Dispatch(callee, arguments, {});
+    mode_ = mode;
+    return std::exchange(faults_, faults) == faults ? result : nullptr;
+  }
+
+  const Node* SettingBehind(size_t operand) const override {
+    return FindSetting(Value{at_.node, at_.activation}.operand(operand));
+  }
+
  private:
+  // A graph is evaluated once in each mode, since faults are reported in another way in each.
+  enum class Mode : uint8_t { kOrdinary, kExcused, kTrial };
+
+  // What inferring a node came to besides its type, to be said again for each node like it.
+  struct NodeFindings {
+    std::vector<Condition> conditions;
+    std::vector<Fault> warnings;
+  };
+
+  struct Result {
+    const Type* type = nullptr;
+    const NodeFindings* findings = nullptr;
+  };
+
   // The node that is being inferred.
   struct Position {
     const Node* node = nullptr;
     Activation* activation = nullptr;
     const Node* call = nullptr;
     TypeSpan operands;
+    // Of the call that it is making.
+    const Branch* branch = nullptr;
   };
 
   struct Memo {
@@ -124,6 +179,7 @@ class Analyzer final : public Inference {
     size_t depth = kNoDepth;
     bool running = false;
     bool reentered = false;
+    bool failed = false;
     // While it runs, the first call that came back to it.
     const Node* back_edge = nullptr;
   };
@@ -218,7 +274,7 @@ class Analyzer final : public Inference {
   }
 
   const Type* Stop(std::string why) {
-    speculative_ = false;
+    mode_ = Mode::kOrdinary;
     Fail({&kRunawayRecursion, std::move(why)});
     stopped_ = true;
     return types_.Error();
@@ -226,20 +282,23 @@ class Analyzer final : public Inference {
 
   // Evaluates a graph once for each key.
   const Type* Enter(const Type* closure, const Types& arguments, NodeSpan sources) {
-    const auto [entry, is_new] = memos_[speculative_ ? 1 : 0].try_emplace(Key(closure, arguments));
+    const auto [entry, is_new] =
+        memos_[static_cast<size_t>(mode_)].try_emplace(Key(closure, arguments));
     Memo& memo = entry->second;
     if (memo.result != nullptr) {
       oldest_used_ = std::min(oldest_used_, memo.depth);
       memo.reentered |= memo.running;
       if (memo.running && memo.back_edge == nullptr) memo.back_edge = at_.node;
-      if (!memo.running && !speculative_) findings_.AddCaller(*memo.activation, *at_.node);
+      if (!memo.running && mode_ != Mode::kTrial) findings_.AddCaller(*memo.activation, *at_.node);
+      faults_ += memo.failed ? 1 : 0;
+      PassOnDemands(*memo.activation);
       return memo.result;
     }
     if (is_new) {
       ++loads_[closure->graph].keys;
       memo.activation =
           &analysis_.storage.emplace_back(Activation{.graph = closure->graph, .closure = closure});
-      if (!speculative_) analysis_.activations[closure->graph].push_back(memo.activation);
+      if (mode_ != Mode::kTrial) analysis_.activations[closure->graph].push_back(memo.activation);
     }
     memo.activation->caller = at_.activation;
     memo.activation->definer = definers_[closure];
@@ -248,13 +307,20 @@ class Analyzer final : public Inference {
     const size_t outer_oldest = std::exchange(oldest_used_, kNoDepth);
     ++loads_[closure->graph].open;
     memo.depth = depth_++;
+    const size_t faults = faults_;
     Iterate(memo, arguments);
-    --depth_;
+    memo.failed = faults_ != faults;
+    if (--depth_ > 0) PassOnDemands(*memo.activation);
     --loads_[closure->graph].open;
     memo.depth = oldest_used_ < depth_ ? oldest_used_ : kNoDepth;
     if (memo.depth != kNoDepth) provisional_.push_back(&memo);
     oldest_used_ = std::min(outer_oldest, memo.depth);
     return memo.result;
+  }
+
+  void PassOnDemands(const Activation& callee) {
+    if (callee.demands.empty() || mode_ == Mode::kTrial) return;
+    at_.activation->demands.push_back({at_.node, {}, &callee, *at_.branch});
   }
 
   // Evaluates the body until its result no longer grows.
@@ -289,6 +355,7 @@ class Analyzer final : public Inference {
     const Graph& graph = *activation.graph;
     const GraphFrame graph_frame("infer", graph.debug_info, &host_, &graph, &activation);
     const Position caller = at_;
+    const size_t earlier_exprs = types_.exprs().size();
     if (endless == nullptr) {
       activation.types.assign(graph.parameters.size() + graph.nodes.size(), nullptr);
       std::ranges::copy(arguments, activation.types.begin());
@@ -318,7 +385,12 @@ class Analyzer final : public Inference {
     operands.clear();
     for (const Node* output : graph.outputs) operands.push_back(TypeOf(output, activation));
     const Type* never = types_.Of(TypeKind::kNever);
-    return std::ranges::find(operands, never) != operands.end() ? never : types_.Results(operands);
+    if (std::ranges::find(operands, never) != operands.end()) return never;
+    const Type* result = types_.Results(operands);
+    if (result->fresh <= earlier_exprs) return result;
+    // Another call with the same key has other data.
+    return types_.Map(result,
+                      [&](Expr expr) { return expr->fresh > earlier_exprs ? Expr() : expr; });
   }
 
   const Type* TypeOf(const Node* node, const Activation& activation) {
@@ -351,11 +423,22 @@ class Analyzer final : public Inference {
 
     Key key(op, operands);
     if (const auto cached = results_.find(key); cached != results_.end()) {
-      return Reconcile(node, cached->second);
+      if (const NodeFindings* findings = cached->second.findings) {
+        for (const Condition& condition : findings->conditions) Require(condition);
+        for (const Fault& warning : findings->warnings) Warn(warning);
+      }
+      return Reconcile(node, cached->second.type);
     }
+    const size_t earlier_exprs = types_.exprs().size();
+    NodeFindings findings;
+    findings_of_node_ = &findings;
     const Type* result = op->Infer(*this);
-    if (result != types_.Error() && result != types_.Unknown())
-      results_.emplace(std::move(key), result);
+    findings_of_node_ = nullptr;
+    if (result != types_.Error() && result != types_.Unknown() && result->fresh <= earlier_exprs) {
+      const bool plain = findings.conditions.empty() && findings.warnings.empty();
+      results_.emplace(std::move(key),
+                       Result{result, plain ? nullptr : &kept_.emplace_back(std::move(findings))});
+    }
     return Reconcile(node, result);
   }
 
@@ -368,7 +451,7 @@ class Analyzer final : public Inference {
     }
     const Staleness stale = Compare(*node.type, *inferred);
     // One edit makes all later records stale, so only the first of each kind is a finding.
-    if (stale == Staleness::kNone || speculative_ ||
+    if (stale == Staleness::kNone || mode_ == Mode::kTrial ||
         std::exchange(seen_stale_[static_cast<size_t>(stale)], true)) {
       return inferred;
     }
@@ -382,10 +465,14 @@ class Analyzer final : public Inference {
     fact.index =
         std::ranges::mismatch(inferred->dims, node.type->dims).in1 - inferred->dims.begin();
     if (stale == Staleness::kType || fact.index < inferred->dims.size()) {
-      if (const auto source = node.op->SourceOf(fact, *inferred, at_.operands))
+      if (const auto source = node.op->SourceOf(fact, 0, at_.operands, types_))
         fault.culprits = {*source};
     }
-    Fail(std::move(fault));
+    if (stale == Staleness::kShape) {
+      Warn(fault);
+    } else {
+      Fail(std::move(fault));
+    }
     return inferred;
   }
 
@@ -397,7 +484,12 @@ class Analyzer final : public Inference {
   const bool quiet_;
 
   Position at_;
-  bool speculative_ = false;
+  Mode mode_ = Mode::kOrdinary;
+  std::string_view excuse_;
+  // Counts those of trials too, but not those that a finished call has excused.
+  size_t faults_ = 0;
+  size_t open_branches_ = 0;
+  NodeFindings* findings_of_node_ = nullptr;
   bool stopped_ = false;
   bool seen_stale_[3] = {};
   size_t steps_ = 0;
@@ -405,12 +497,14 @@ class Analyzer final : public Inference {
   // The depth of the outermost running call whose provisional result the current call has used.
   size_t oldest_used_ = kNoDepth;
   std::vector<Memo*> provisional_;
-  // The second holds speculative calls, whose faults must not be taken as reported.
-  absl::node_hash_map<Key, Memo> memos_[2];
+  // By Mode.
+  absl::node_hash_map<Key, Memo> memos_[3];
   absl::flat_hash_map<const Graph*, Load> loads_;
   // The latest activation to have made each closure.
   absl::flat_hash_map<const Type*, const Activation*> definers_;
-  absl::flat_hash_map<Key, const Type*> results_;
+  absl::flat_hash_map<Key, Result> results_;
+  std::deque<NodeFindings> kept_;
+  absl::flat_hash_set<std::tuple<const Activation*, Expr, Expr>> demanded_;
 };
 
 }  // namespace

@@ -32,6 +32,15 @@ using GraphLister = std::function<void(const Activation&, Listing&)>;
 struct AnalysisOptions {
   // Report nothing. Passes use this to learn types.
   bool quiet = false;
+  // Report no warning.
+  bool errors_only = false;
+  // All errors have one cause. Otherwise those that depend on a suspect input have one.
+  bool one_cause = false;
+  std::vector<const Node*> suspects;
+  // May change an error before it is reported.
+  std::function<void(Fault&)> recast;
+  // Called for each error after the analysis has ended, so it may run another.
+  std::function<void(Diagnostic&)> amend;
   // Lets the frontend add what only it knows to the diagnostic for a node.
   std::function<void(Diagnostic&, Value failed, std::span<const Trail>)> explain;
   // `stack` holds the active node of each activation, outermost first. Without this, a dump lists

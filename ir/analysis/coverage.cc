@@ -17,14 +17,15 @@ constexpr std::array<std::string_view, kGapCount> kReasons = {
     "with an unknown operator", "after a node that fails", "with a constant that was not read",
     "with an operand of unknown shape", "on a path that is not taken"};
 
-bool IsShapeless(const Type& type) {
+bool IsShapeless(const TypePool& types, const Type& type) {
   if (!type.is_tensor()) return type.is(TypeKind::kUnknown);
-  return !type.ranked || (!type.dims.empty() && std::ranges::all_of(type.dims, [](Dim dim) {
-    return dim == kUnknownDim;
+  return !type.ranked || (!type.dims.empty() && std::ranges::all_of(type.dims, [&](Dim dim) {
+    return dim == kUnknownDim || (dim < 0 && types.ExprOf(dim)->fresh != 0);
   }));
 }
 
-std::optional<Gap> GapAt(const Node& node, std::span<const Activation* const> activations,
+std::optional<Gap> GapAt(const TypePool& types, const Node& node,
+                         std::span<const Activation* const> activations,
                          const absl::flat_hash_set<std::string>& unread) {
   bool reached = false;
   std::optional<Gap> gap;
@@ -38,7 +39,7 @@ std::optional<Gap> GapAt(const Node& node, std::span<const Activation* const> ac
       if (type == nullptr) continue;
       if (type->is(TypeKind::kError)) add(Gap::kAfterFailure);
       if (!unread.empty() && unread.contains(operand->name)) add(Gap::kUnreadConstant);
-      if (IsShapeless(*type)) add(Gap::kUnknownShape);
+      if (IsShapeless(types, *type)) add(Gap::kUnknownShape);
     }
   }
   if (!reached) return Gap::kNotReached;
@@ -59,7 +60,7 @@ Coverage CoverageOf(const Module& module, const Analysis& analysis,
     for (const Node* node : graph->nodes) {
       if (node->kind != NodeKind::kCall || IsBuiltin(*node, "get")) continue;
       ++coverage.nodes;
-      if (const std::optional<Gap> gap = GapAt(*node, activations, unread))
+      if (const std::optional<Gap> gap = GapAt(module.types(), *node, activations, unread))
         ++coverage.gaps[static_cast<size_t>(*gap)];
     }
   }

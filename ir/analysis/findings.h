@@ -26,12 +26,11 @@ class Findings {
   // Later faults get their message and the ends of their stack, but are not traced back.
   static constexpr size_t kMaxExplained = 256;
 
-  Findings(const TypePool& types, const AnalysisOptions& options)
-      : types_(types), options_(options) {}
+  Findings(TypePool& types, const AnalysisOptions& options) : types_(types), options_(options) {}
 
-  // A fault whose conflict is that of an earlier one, and begins at the same place, joins it.
+  // A fault with the same cause as an earlier one joins it.
   // `call` is the node that entered the activation, or null.
-  void AddFault(const Fault& fault, Value at, const Node* call);
+  void AddFault(Fault fault, Value at, const Node* call);
 
   // One warning for each operator name.
   void AddUnchecked(const Fault& fault, Value at);
@@ -48,15 +47,18 @@ class Findings {
     absl::flat_hash_set<const Node*> nodes;
     // Other nodes that fail for the same cause.
     size_t siblings = 0;
+    // As its rule has it, before any recasting.
+    bool is_error = false;
   };
 
   // Where a conflicting fact begins, the conflict, and the rule unless the fault is an error.
   using Cause = std::tuple<const Node*, Culprit::Part, size_t, std::string, std::string_view>;
 
+  std::vector<Cause> CausesOf(const Fault& fault, Value at, std::span<const Trail> trails) const;
   Finding& Add(const Fault& fault, Value at, std::span<const Trail> trails);
   static void AddCaller(Finding& finding, const Node& call);
 
-  const TypePool& types_;
+  TypePool& types_;
   const AnalysisOptions& options_;
   std::deque<Finding> findings_;
   bool listed_ = false;

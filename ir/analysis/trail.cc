@@ -23,14 +23,16 @@ bool Has(const Type* type, const Culprit& fact) {
   return fact.part != Part::kValue || fact.index < type->values.size();
 }
 
-std::optional<Trail::Step> Earlier(const TypePool& types, const Trail::Step& step) {
+std::optional<Trail::Step> Earlier(TypePool& types, const Trail::Step& step) {
   Value producer = step.value;
   if (producer.node->kind != NodeKind::kCall ||
       producer.node->graph != producer.activation->graph) {
     return std::nullopt;
   }
   // One output of several: the operator is that of the tuple.
+  size_t output = 0;
   if (IsBuiltin(*producer.node, "get")) {
+    output = std::get<int64_t>(producer.node->op->FindAttribute("index")->value);
     producer = producer.operand(0).Defining();
     if (producer.node->kind != NodeKind::kCall) return std::nullopt;
   }
@@ -40,7 +42,7 @@ std::optional<Trail::Step> Earlier(const TypePool& types, const Trail::Step& ste
     operands.push_back(type != nullptr ? type : types.Of(TypeKind::kNone));
   }
   const std::optional<Culprit> source =
-      producer.node->op->SourceOf(step.fact, *step.value.type(), operands);
+      producer.node->op->SourceOf(step.fact, output, operands, types);
   if (!source || source->operand >= operands.size()) return std::nullopt;
   const Value value = producer.operand(source->operand).Defining();
   if (!Has(value.type(), *source)) return std::nullopt;
@@ -60,7 +62,7 @@ std::string FactText(const TypePool& types, const Trail::Step& step) {
       break;
   }
   const Scalar value = type.values[step.fact.index];
-  if (!value.known()) return DimToString(types, value.as_dim());
+  if (!value.known()) return IsFloat(type.dtype) ? "?" : DimToString(types, value.as_dim());
   return IsFloat(type.dtype) ? SpellFloat(value.as_float(), true) : absl::StrCat(value.as_int());
 }
 
@@ -128,12 +130,12 @@ std::string Line(const TypePool& types, const Trail& trail) {
 }  // namespace
 
 bool IsWeight(const Node& node) {
-  if (node.kind != NodeKind::kConstant || node.type->extremes) return false;
+  if (node.kind != NodeKind::kConstant || !node.type->extremes.empty()) return false;
   return !node.type->has_values ||
          (IsFloat(node.type->dtype) && node.name.find('.') != std::string_view::npos);
 }
 
-std::optional<Trail> Follow(const TypePool& types, Value failed, const Culprit& culprit) {
+std::optional<Trail> Follow(TypePool& types, Value failed, const Culprit& culprit) {
   if (culprit.operand >= failed.node->operands.size()) return std::nullopt;
   const Value operand = failed.operand(culprit.operand);
   if (!Has(operand.Defining().type(), culprit)) return std::nullopt;
@@ -161,6 +163,20 @@ std::string SingleCause(const TypePool& types, std::span<const Trail> trails) {
   for (const Trail& trail : trails) facts.push_back(FactText(types, trail.steps.front()));
   std::ranges::sort(facts);
   return absl::StrJoin(facts, " against ");
+}
+
+std::string InputsAtFault(std::span<const Trail> trails) {
+  std::vector<std::string> sizes;
+  for (const Trail& trail : trails) {
+    const auto& [value, fact] = trail.origin();
+    if (IsWeight(*value.node)) return "";
+    if (value.node->kind == NodeKind::kParameter && value.activation->caller == nullptr &&
+        fact.part == Part::kDim)
+      sizes.push_back(absl::StrCat(value.node->index, "/", fact.index));
+  }
+  std::ranges::sort(sizes);
+  sizes.erase(std::ranges::unique(sizes).begin(), sizes.end());
+  return absl::StrJoin(sizes, " ");
 }
 
 Note Describe(const TypePool& types, std::span<const Trail> trails) {

@@ -31,12 +31,16 @@ struct Trail {
 };
 
 // Empty if the operand has no such fact.
-std::optional<Trail> Follow(const TypePool& types, Value failed, const Culprit& culprit);
+std::optional<Trail> Follow(TypePool& types, Value failed, const Culprit& culprit);
 
 // The conflict, such as "5 against 7", if the trails pin it on one cause: a fact that runs into a
 // weight, or that arrives unchanged at a fixed size. Empty otherwise, as where two inputs disagree
 // and either may be the wrong one.
 std::string SingleCause(const TypePool& types, std::span<const Trail> trails);
+
+// Names the sizes of inputs that the trails begin at, if there are any and no weight takes part.
+// Faults for which that is the same are mended together.
+std::string InputsAtFault(std::span<const Trail> trails);
 
 // One line for each trail, with the nodes that changed its fact:
 //

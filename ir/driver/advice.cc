@@ -7,6 +7,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "irtrace/ir/graph/rules.h"
 #include "irtrace/ir/onnx/rules.h"
 #include "irtrace/trace/source_frame.h"
 #include "irtrace/trace/text.h"
@@ -161,7 +162,7 @@ void Advise(const ImportedModel& model, std::span<const ir::ReshapedInput> resha
         Printable(absl::StrCat("the line is inferred from this node's names: it is that of ",
                                lender->second, " in ", model.original)));
   }
-  if (diagnostic.level() != Level::kError) return;
+  if (diagnostic.level() != Level::kError && diagnostic.rule().id != ir::kFrozenDim.id) return;
   const bool has_line = HasUserLine(traces, *failed.node);
   if (model.has_stacks && !has_line) PointAtNeighbours(traces, diagnostic, failed);
   if (!trails.empty()) ExplainExport(model, reshaped, types, diagnostic, trails);

@@ -8,7 +8,7 @@
 
 #include "irtrace/diag/diagnostic.h"
 #include "irtrace/ir/analysis/trail.h"
-#include "irtrace/ir/driver/input_shapes.h"
+#include "irtrace/ir/driver/inputs.h"
 #include "irtrace/ir/graph/activation.h"
 #include "irtrace/ir/onnx/import/importer.h"
 

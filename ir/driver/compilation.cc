@@ -9,9 +9,12 @@
 #include "irtrace/diag/scopes.h"
 #include "irtrace/ir/analysis/analyzer.h"
 #include "irtrace/ir/driver/advice.h"
+#include "irtrace/ir/driver/size_advice.h"
+#include "irtrace/ir/driver/witnesses.h"
 #include "irtrace/ir/graph/rules.h"
 #include "irtrace/ir/onnx/import/importer.h"
 #include "irtrace/ir/onnx/ops/dialect.h"
+#include "irtrace/ir/onnx/ops/runtime_support.h"
 #include "irtrace/ir/text/model_format.h"
 #include "irtrace/ir/text/parser.h"
 #include "irtrace/ir/text/reproducer.h"
@@ -38,7 +41,8 @@ std::string ForReports(const std::string& path, const std::string& source_root) 
 
 Compilation::Compilation(const std::string& path, const CompileOptions& options,
                          std::optional<std::string_view> text)
-    : path_(ForReports(path, options.context.source_root)), module_(onnx::OnnxDialect()) {
+    : path_(ForReports(path, options.context.source_root)),
+      module_(onnx::OnnxDialect(options.for_onnxruntime)) {
   Prepare(options);
   const TraceGuard active(traces_);
   const DiagnosticScope current(*context_);
@@ -53,7 +57,8 @@ Compilation::Compilation(const std::string& path, const CompileOptions& options,
 
 Compilation::Compilation(const std::string& path, const CompileOptions& options,
                          const absl::Status& failure)
-    : path_(ForReports(path, options.context.source_root)), module_(onnx::OnnxDialect()) {
+    : path_(ForReports(path, options.context.source_root)),
+      module_(onnx::OnnxDialect(options.for_onnxruntime)) {
   Prepare(options);
   Refuse(failure.message());
 }
@@ -119,36 +124,118 @@ absl::Status Compilation::ImportOnnx(std::string_view bytes, const CompileOption
   return onnx::Import({path_, bytes}, &original, traces_, module_, imported_);
 }
 
-void Compilation::Compile(std::string_view bytes, const CompileOptions& options) {
+bool Compilation::Read(std::string_view bytes, const CompileOptions& options) {
   if (FormatOf(path_, bytes) == ModelFormat::kIr) {
     imported_.has_stacks = true;
     const SourceId file = traces_.AddSource(path_, std::string(bytes));
     if (const std::optional<SyntaxError> error = Parse(file, traces_, module_)) {
-      return Refuse([&] {
+      Refuse([&] {
         return std::move(Diagnostic(kSyntaxError, Printable(error->message))
                              .At(Location(file, error->begin, error->end)));
       });
     }
-  } else if (const absl::Status status = ImportOnnx(bytes, options); !status.ok()) {
-    return Refuse(status.message());
+  } else if (const absl::Status status = ImportOnnx(bytes, options); status.ok()) {
+    NameUnknownDims(module_);
+  } else {
+    Refuse(status.message());
   }
+  return !refused_;
+}
 
+absl::StatusOr<std::vector<SymbolRange>> Compilation::BindDims(std::span<const DimRange> dims) {
+  Assignment sizes;
+  std::vector<SymbolRange> ranges;
+  for (const DimRange& dim : dims) {
+    const absl::StatusOr<Expr> symbol = FindInputSymbol(module_, dim.name);
+    if (!symbol.ok()) return symbol.status();
+    if (dim.first == dim.last) {
+      sizes.emplace_back(*symbol, dim.first);
+    } else {
+      ranges.push_back({*symbol, dim.first, dim.last, dim.step});
+    }
+  }
+  if (!sizes.empty()) BindSizes(module_, sizes);
+  return ranges;
+}
+
+AnalysisOptions Compilation::OptionsFor(std::span<const ReshapedInput> reshaped) {
+  AnalysisOptions options;
+  for (const ReshapedInput& input : reshaped) {
+    if (input.contradicts && input.declared->dims.size() != input.given->dims.size())
+      options.suspects.push_back(input.parameter);
+  }
+  options.explain = [this, reshaped](Diagnostic& diagnostic, Value failed,
+                                     std::span<const Trail> trails) {
+    onnx::Advise(imported_, reshaped, module_.types(), diagnostic, failed, trails);
+  };
+  options.list = [this](const Analysis& analysis, std::vector<Value> stack, size_t max_nodes) {
+    return std::bind_front(&Reproducer::List, std::make_shared<Reproducer>(
+                                                  module_, analysis, std::move(stack), max_nodes));
+  };
+  return options;
+}
+
+void Compilation::CheckOpenSizes(const AnalysisOptions& analysis,
+                                 std::span<const SymbolRange> ranges, bool warn_of_frozen,
+                                 const std::function<void(Diagnostic&)>& advise) {
+  Contract& contract = contract_.emplace(analysis_, SymbolsOfInputs(module_));
+  Witnesses witnesses(module_, analysis, contract);
+  if (contract.example().impossible()) {
+    witnesses.ReportNoSizeRuns(advise);
+  } else if (!ranges.empty()) {
+    witnesses.ReportRanges(ranges);
+  }
+  if (warn_of_frozen && context_->count(Level::kError) == 0) witnesses.ReportFrozenSymbols();
+  doubts_ = witnesses.doubts();
+  if (contract.example().status == Solution::Status::kUnknown)
+    doubts_.emplace_back("whether any size meets the conditions");
+}
+
+void Compilation::Compile(std::string_view bytes, const CompileOptions& options) {
+  if (!Read(bytes, options)) return;
+  if (options.for_onnxruntime) {
+    for (const Fault& fault : onnx::CheckVersions(imported_.ir_version, module_.opsets()))
+      Diagnostic(*fault.rule, fault.message).AddHelp(fault.help).Emit();
+  }
+  SavedTypes declared;
+  for (Node* input : module_.main().parameters) {
+    if (input->type != nullptr) declared.emplace_back(input, input->type);
+  }
   const absl::StatusOr<std::vector<ReshapedInput>> reshaped =
-      SetInputShapes(module_, options.input_shapes);
+      SetInputs(module_, options.inputs, imported_.defaults);
   if (!reshaped.ok()) return Refuse(reshaped.status().message());
+  const absl::StatusOr<std::vector<SymbolRange>> ranges = BindDims(options.inputs.dims);
+  if (!ranges.ok()) return Refuse(ranges.status().message());
   RunPasses(module_, traces_, options.passes);
-  analysis_ = Analyze(
-      module_,
-      {.explain =
-           [&](Diagnostic& diagnostic, Value failed, std::span<const Trail> trails) {
-             onnx::Advise(imported_, *reshaped, module_.types(), diagnostic, failed, trails);
-           },
-       .list =
-           [&](const Analysis& analysis, std::vector<Value> stack, size_t max_nodes) {
-             return std::bind_front(
-                 &Reproducer::List,
-                 std::make_shared<Reproducer>(module_, analysis, std::move(stack), max_nodes));
-           }});
+
+  const AnalysisOptions plain = OptionsFor(*reshaped);
+  AnalysisOptions advised = plain;
+  // Passes may have replaced the inputs' nodes.
+  bool advises = options.passes.empty() && plain.suspects.empty();
+  advised.amend = [&](Diagnostic& diagnostic) {
+    if (diagnostic.WillBeError() && std::exchange(advises, false))
+      AdviseOnSizes(diagnostic, module_, declared);
+  };
+  analysis_ = Analyze(module_, advised);
+  if (!analysis_.failed) {
+    const bool sized =
+        !options.inputs.shapes.empty() || options.inputs.dims.size() > ranges->size();
+    CheckOpenSizes(plain, *ranges, options.warn_of_frozen_dims, sized ? advised.amend : nullptr);
+  }
+  ReportRefusedInputs(module_.types(), *reshaped,
+                      !analysis_.failed && context_->count(Level::kError) == 0);
+}
+
+std::vector<std::pair<std::string_view, const Type*>> Compilation::Outputs() {
+  std::vector<std::pair<std::string_view, const Type*>> outputs;
+  for (const Node* output : module_.main().outputs) {
+    if (output == nullptr) continue;
+    const Type* type = analysis_.storage.front().TypeOf(output);
+    if (type != nullptr && contract_)
+      type = module_.types().Map(type, [&](Expr expr) { return contract_->Simplify(expr); });
+    outputs.emplace_back(output->name, type);
+  }
+  return outputs;
 }
 
 }  // namespace irtrace::ir

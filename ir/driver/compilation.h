@@ -6,17 +6,23 @@
 #ifndef IRTRACE_IR_DRIVER_COMPILATION_H_
 #define IRTRACE_IR_DRIVER_COMPILATION_H_
 
+#include <functional>
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "absl/status/status.h"
+#include "absl/status/statusor.h"
 #include "irtrace/diag/context.h"
 #include "irtrace/diag/sink.h"
+#include "irtrace/ir/analysis/analyzer.h"
 #include "irtrace/ir/analysis/coverage.h"
-#include "irtrace/ir/driver/input_shapes.h"
+#include "irtrace/ir/analysis/sizes/contract.h"
+#include "irtrace/ir/driver/inputs.h"
 #include "irtrace/ir/graph/activation.h"
 #include "irtrace/ir/graph/graph.h"
 #include "irtrace/ir/onnx/import/importer.h"
@@ -36,7 +42,10 @@ struct RuleLevel {
 };
 
 struct CompileOptions {
-  std::vector<InputShape> input_shapes;
+  InputOptions inputs;
+  // Also check that onnxruntime's CPU provider can load and run the model.
+  bool for_onnxruntime = false;
+  bool warn_of_frozen_dims = true;
   std::vector<Pass> passes;
   std::vector<PathPrefix> path_map;
   // The model from before optimising, which lends its Python stacks. May be empty.
@@ -70,6 +79,12 @@ class Compilation {
   Module& module() { return module_; }
   const Analysis& analysis() const { return analysis_; }
   Coverage coverage() const { return CoverageOf(module_, analysis_, imported_.unread); }
+  // Null if the analysis has failed.
+  Contract* contract() { return contract_ ? &*contract_ : nullptr; }
+  // What was asked about open sizes, and could not be answered.
+  const std::vector<std::string>& doubts() const { return doubts_; }
+  // The name and the type of each, as simple as the contract allows. A type may be null.
+  std::vector<std::pair<std::string_view, const Type*>> Outputs();
 
  private:
   struct Collector final : Sink {
@@ -80,6 +95,13 @@ class Compilation {
 
   void Prepare(const CompileOptions& options);
   absl::Status ImportOnnx(std::string_view bytes, const CompileOptions& options);
+  // Returns false if it has refused the model.
+  bool Read(std::string_view bytes, const CompileOptions& options);
+  // Binds each dim that is given one size, and returns the ranges of the others.
+  absl::StatusOr<std::vector<SymbolRange>> BindDims(std::span<const DimRange> dims);
+  AnalysisOptions OptionsFor(std::span<const ReshapedInput> reshaped);
+  void CheckOpenSizes(const AnalysisOptions& analysis, std::span<const SymbolRange> ranges,
+                      bool warn_of_frozen, const std::function<void(Diagnostic&)>& advise);
   void Compile(std::string_view bytes, const CompileOptions& options);
 
   // Drops what has been reported, and reports only that the model cannot be checked.
@@ -95,6 +117,8 @@ class Compilation {
   std::unique_ptr<DiagnosticContext> context_;
   Module module_;
   Analysis analysis_;
+  std::optional<Contract> contract_;
+  std::vector<std::string> doubts_;
   bool refused_ = false;
 };
 

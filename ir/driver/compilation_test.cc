@@ -4,7 +4,7 @@
 #include "absl/strings/str_cat.h"
 #include "catch2/catch_test_macros.hpp"
 #include "catch2/matchers/catch_matchers_string.hpp"
-#include "irtrace/ir/driver/input_shapes.h"
+#include "irtrace/ir/driver/input_options.h"
 #include "irtrace/ir/testing/test_program.h"
 
 namespace irtrace::ir {

@@ -78,18 +78,17 @@ TEST_CASE("a binary model may nest 100 subgraphs, and 10,000 are refused") {
   }
 }
 
-TEST_CASE("sizes that overflow, and negative ones, are unknown") {
+TEST_CASE("sizes that overflow are unknown, and a negative one is open") {
   const auto outputs = [](std::string_view dims, std::string_view node) {
     const TestProgram program =
         Text(absl::StrCat("g (float[", dims, "] x) => (float[] y) { y = ", node, " }"));
     CHECK(program.messages.empty());
     return program.outputs;
   };
-  CHECK(outputs("-5,2", "Relu(x)") == "f32[?,2]");
-  for (const char* node : {"Concat<axis = 0>(x, x)", "Flatten<axis = 0>(x)", "Add(x, x)"}) {
-    CAPTURE(node);
-    CHECK(outputs(absl::StrCat(INT64_MAX, ",2"), node) == "f32[*]");
-  }
+  CHECK(outputs("-5,2", "Relu(x)") == "f32[x_0,2]");
+  const std::string largest = absl::StrCat(INT64_MAX, ",2");
+  CHECK(outputs(largest, "Concat<axis = 0>(x, x)") == "f32[?,2]");
+  CHECK(outputs(largest, "Flatten<axis = 0>(x)") == "f32[1,?]");
 }
 
 TEST_CASE("a rank past the limit is unknown") {

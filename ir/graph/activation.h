@@ -28,6 +28,15 @@ struct Activation {
   // For a nested graph, the activation that named it, and so gave the captures.
   const Activation* definer = nullptr;
 
+  // What the nodes require of open sizes, in their order: a condition, or a call that has some.
+  struct Demand {
+    const Node* node = nullptr;
+    Condition condition;
+    const Activation* callee = nullptr;
+    Branch branch;
+  };
+  std::vector<Demand> demands;
+
   // The type of one of the graph's own nodes or captures. Null for a graph, an absent operand, and
   // a node that has not been reached.
   const Type* TypeOf(const Node* node) const {

@@ -11,6 +11,12 @@
 
 namespace irtrace::ir {
 
+// For hashing and comparing items that have no padding.
+template <typename T>
+std::string_view BytesOf(std::span<const T> items) {
+  return {reinterpret_cast<const char*>(items.data()), items.size_bytes()};
+}
+
 class Arena {
  public:
   template <typename T>

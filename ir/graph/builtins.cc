@@ -28,7 +28,7 @@ const Type* InferCall(const Operator& op, Inference& inference) {
     callee = inference.types().Intern(
         {.kind = TypeKind::kClosure, .graph = callee->graph, .bound = &op});
   }
-  return inference.Call(callee, operands.subspan(1), inference.node().operands.subspan(1), false);
+  return inference.Call(callee, operands.subspan(1), inference.node().operands.subspan(1), {});
 }
 
 const Type* InferTuple(const Operator& /*op*/, Inference& inference) {
@@ -102,6 +102,13 @@ class Builtin final : public Operator {
   bool structural() const override { return true; }
   // A callee may draw random numbers.
   bool deterministic() const override { return infer_ != InferCall; }
+
+  std::optional<Culprit> SourceOf(const Culprit& fact, size_t /*output*/,
+                                  std::span<const Type* const> operands,
+                                  TypePool& /*types*/) const override {
+    if (infer_ != InferSwitch || operands.size() != 3) return std::nullopt;
+    return Culprit{Truth(*operands[0]).value_or(true) ? 1U : 2U, fact.part, fact.index};
+  }
 
  private:
   InferFunction infer_;

@@ -34,30 +34,6 @@ struct Speller {
   const TypePool& pool;
 };
 
-// The operand's own fact that equals `fact` of `output`, if it has one.
-std::optional<size_t> Match(const Culprit& fact, const Type& output, const Type& operand) {
-  switch (fact.part) {
-    case Culprit::Part::kDType:
-      return operand.dtype == output.dtype ? std::optional<size_t>(0) : std::nullopt;
-    case Culprit::Part::kShape:
-      return operand.ranked && std::ranges::equal(operand.dims, output.dims)
-                 ? std::optional<size_t>(0)
-                 : std::nullopt;
-    case Culprit::Part::kDim: {
-      const size_t from_end = output.dims.size() - fact.index;
-      if (from_end > operand.dims.size()) return std::nullopt;
-      const size_t axis = operand.dims.size() - from_end;
-      return operand.dims[axis] == output.dims[fact.index] ? std::optional(axis) : std::nullopt;
-    }
-    case Culprit::Part::kValue: {
-      const auto found = std::ranges::find(operand.values, output.values[fact.index]);
-      if (found == operand.values.end()) return std::nullopt;
-      return found - operand.values.begin();
-    }
-  }
-  return std::nullopt;
-}
-
 }  // namespace
 
 std::string ToString(const TypePool& pool, std::span<const Attribute> attributes) {
@@ -83,17 +59,6 @@ Operator::Operator(OperatorSpec spec)
 const Attribute* Operator::FindAttribute(std::string_view name) const {
   const auto found = std::ranges::find(spec_.attributes, name, &Attribute::name);
   return found == spec_.attributes.end() ? nullptr : &*found;
-}
-
-std::optional<Culprit> Operator::SourceOf(const Culprit& fact, const Type& output,
-                                          std::span<const Type* const> operands) const {
-  for (size_t i = 0; i < operands.size(); ++i) {
-    if (!operands[i]->is_tensor()) continue;
-    if (const std::optional<size_t> index = Match(fact, output, *operands[i])) {
-      return Culprit{i, fact.part, *index};
-    }
-  }
-  return std::nullopt;
 }
 
 }  // namespace irtrace::ir

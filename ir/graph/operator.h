@@ -66,6 +66,8 @@ struct Culprit {
   Part part = Part::kDim;
   // The axis, or the element's place in the flattened tensor.
   size_t index = 0;
+
+  friend bool operator==(const Culprit&, const Culprit&) = default;
 };
 
 struct Fault {
@@ -75,6 +77,27 @@ struct Fault {
   std::vector<Culprit> culprits;
   std::vector<std::pair<DebugInfo, std::string>> related;
   std::string help;
+  // If this is not empty, the fault is only a warning, for this reason.
+  std::string excuse;
+};
+
+// A requirement that holds for some sizes of the inputs and not for others.
+struct Condition {
+  Expr holds;
+  // Where it does not, the node also runs if this holds, because a size of 1 broadcasts.
+  Expr broadcasts = 0;
+};
+
+// How a call is reached, if not on every run.
+struct Branch {
+  // "where the If is true". Empty for a call that is always made.
+  std::string description;
+  // The condition on sizes under which it is made.
+  Expr when = 1;
+  // The caller can keep the model from making it.
+  bool avoidable = false;
+  // Its faults are warnings, for this reason.
+  std::string excuse;
 };
 
 // A rule's own help, in the voice of a message: in lower case and without a full stop.
@@ -96,10 +119,20 @@ class Inference {
   // Warns, once for each operator, that its nodes are not checked. Returns the unknown type.
   virtual const Type* Skip(Fault fault) = 0;
 
+  // Keeps a condition of this node.
+  virtual void Require(const Condition& condition) = 0;
+
   // Evaluates a function value. `sources` are the nodes that the arguments come from, where there
-  // are such. With `speculative`, failures are not reported.
+  // are such.
   virtual const Type* Call(const Type* callee, std::span<const Type* const> arguments,
-                           std::span<const Node* const> sources, bool speculative) = 0;
+                           std::span<const Node* const> sources, const Branch& branch) = 0;
+
+  // Evaluates it without reporting or keeping anything. Null if it has a fault.
+  virtual const Type* Try(const Type* callee, std::span<const Type* const> arguments) = 0;
+
+  // The input of the program that decides an operand, if that is a flag or a number that the caller
+  // sets, and no data takes part. Otherwise null.
+  virtual const Node* SettingBehind(size_t operand) const = 0;
 
  protected:
   ~Inference() = default;
@@ -130,8 +163,11 @@ class Operator {
 
   // Where one fact about result `output` comes from, if an operand gives it. `fact.operand` is
   // unused.
-  virtual std::optional<Culprit> SourceOf(const Culprit& fact, const Type& output,
-                                          std::span<const Type* const> operands) const;
+  virtual std::optional<Culprit> SourceOf(const Culprit& /*fact*/, size_t /*output*/,
+                                          std::span<const Type* const> /*operands*/,
+                                          TypePool& /*types*/) const {
+    return std::nullopt;
+  }
 
  private:
   OperatorSpec spec_;

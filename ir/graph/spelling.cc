@@ -8,8 +8,10 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
+#include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "irtrace/ir/graph/expr_text.h"
 #include "irtrace/ir/graph/graph.h"
 #include "irtrace/ir/graph/type.h"
 #include "irtrace/trace/text.h"
@@ -37,12 +39,16 @@ std::string ChoiceToString(const TypePool& pool, const Type& type) {
 std::string TensorToString(const TypePool& pool, const Type& type, size_t max_values) {
   std::string text =
       absl::StrCat(DTypeName(type.dtype), type.ranked ? ToString(pool, type.dims) : "[*]");
-  if (type.extremes && max_values > 0)
-    return absl::StrCat(text, "{", type.extremes->least, " to ", type.extremes->greatest, "}");
+  const auto spell_extremes = [&](std::string* out, const Extremes& each) {
+    absl::StrAppend(out, ToString(pool.ExprOf(each.least)), " to ",
+                    ToString(pool.ExprOf(each.greatest)));
+  };
+  if (!type.extremes.empty() && max_values > 0)
+    return absl::StrCat(text, "{", absl::StrJoin(type.extremes, ",", spell_extremes), "}");
   if (type.values.empty() || type.values.size() > max_values) return text;
   const auto spell = [&](std::string* out, Scalar value) {
     if (!value.known()) {
-      *out += DimToString(pool, value.as_dim());
+      *out += IsFloat(type.dtype) ? "?" : DimToString(pool, value.as_dim());
     } else if (IsFloat(type.dtype)) {
       *out += SpellFloat(value.as_float(), type.dtype != DType::kF64);
     } else {
@@ -56,6 +62,38 @@ std::string TensorToString(const TypePool& pool, const Type& type, size_t max_va
 
 bool IsNameCharacter(char c) {
   return absl::ascii_isalnum(c) || c == '_' || c == '.' || static_cast<unsigned char>(c) >= 0x80;
+}
+
+size_t NameLength(std::string_view text) {
+  return std::ranges::find_if_not(text, IsNameCharacter) - text.begin();
+}
+
+size_t QuotedLength(std::string_view text) {
+  for (size_t i = 1; i < text.size() && text[i] != '\n'; ++i) {
+    if (text[i] == '"') return i + 1;
+    if (text[i] != '\\') continue;
+    const std::string_view escape = text.substr(++i, 3);
+    const bool is_hex = escape.size() == 3 && escape[0] == 'x' && absl::ascii_isxdigit(escape[1]) &&
+                        absl::ascii_isxdigit(escape[2]);
+    if (!is_hex && !escape.starts_with('"') && !escape.starts_with('\\')) break;
+  }
+  return 0;
+}
+
+std::string Unquoted(std::string_view quoted) {
+  std::string bytes;
+  for (size_t i = 1; i + 1 < quoted.size(); ++i) {
+    const bool escaped = quoted[i] == '\\';
+    if (escaped) ++i;
+    if (escaped && quoted[i] == 'x') {
+      uint32_t byte = 0;
+      if (absl::SimpleHexAtoi(quoted.substr(i + 1, 2), &byte)) bytes += static_cast<char>(byte);
+      i += 2;
+    } else {
+      bytes += quoted[i];
+    }
+  }
+  return bytes;
 }
 
 std::string_view InvisibleCause(std::string_view line) {
@@ -99,8 +137,7 @@ std::string SpellFloat(double value, bool single_precision) {
 }
 
 std::string DimToString(const TypePool& pool, Dim dim) {
-  if (dim >= 0) return absl::StrCat(dim);
-  return dim == kUnknownDim ? "?" : SpellWord(pool.SymbolName(dim));
+  return dim >= 0 ? absl::StrCat(dim) : ToString(pool.ExprOf(dim));
 }
 
 std::string ToString(const TypePool& pool, std::span<const Dim> dims) {
@@ -126,7 +163,7 @@ std::string ToString(const TypePool& pool, const Type& type, size_t max_values) 
     case TypeKind::kTuple:
       return absl::StrCat("(", list(type.elements), ")");
     case TypeKind::kSequence:
-      return absl::StrCat("seq<", list(type.elements), ">");
+      return absl::StrCat("seq<", list(type.elements.first(1)), ">");
     case TypeKind::kOptional:
       return absl::StrCat("optional<", list(type.elements), ">");
     case TypeKind::kMap:

@@ -3,6 +3,7 @@
 #ifndef IRTRACE_IR_GRAPH_SPELLING_H_
 #define IRTRACE_IR_GRAPH_SPELLING_H_
 
+#include <cstddef>
 #include <string>
 #include <string_view>
 
@@ -10,6 +11,15 @@ namespace irtrace::ir {
 
 // Whether the byte may be part of a name that is not quoted.
 bool IsNameCharacter(char c);
+
+// Of the name at the start of the text, which may be empty.
+size_t NameLength(std::string_view text);
+
+// Of the quoted string at the start. 0 if it does not end on its line, or has a bad escape.
+size_t QuotedLength(std::string_view text);
+
+// The bytes of a string that QuotedLength accepts.
+std::string Unquoted(std::string_view quoted);
 
 // In double quotes, with \xNN for every byte that a terminal would not show as itself.
 std::string Quoted(std::string_view bytes);

@@ -2,10 +2,8 @@
 
 #include <algorithm>
 #include <array>
-#include <deque>
 #include <vector>
 
-#include "absl/container/flat_hash_map.h"
 #include "absl/container/flat_hash_set.h"
 #include "absl/hash/hash.h"
 #include "irtrace/ir/graph/arena.h"
@@ -21,19 +19,14 @@ constexpr std::array<std::string_view, static_cast<size_t>(DType::kLast) + 1> kD
     "bool",       "f16",    "f64",        "u32", "u64", "c64",    "c128",   "bf16", "f8e4m3fn",
     "f8e4m3fnuz", "f8e5m2", "f8e5m2fnuz", "u4",  "i4",  "f4e2m1", "f8e8m0", "u2",   "i2"};
 
-template <typename T>
-std::string_view Bytes(std::span<const T> items) {
-  return {reinterpret_cast<const char*>(items.data()), items.size_bytes()};
-}
-
 auto Fields(const Type& type) {
+  const bool spans = !type.extremes.empty();
   const uint32_t flags = static_cast<uint32_t>(type.kind) << 16 |
                          static_cast<uint32_t>(type.dtype) << 8 | (type.ranked ? 2 : 0) |
-                         (type.has_values ? 1 : 0) | (type.extremes ? 4 : 0);
-  const std::span<const Extremes> extremes(type.extremes ? &*type.extremes : nullptr,
-                                           type.extremes ? 1 : 0);
-  return std::tuple(flags, Bytes(type.dims), type.extremes ? Bytes(extremes) : Bytes(type.values),
-                    Bytes(type.elements), type.graph, type.bound);
+                         (type.has_values ? 1 : 0) | (spans ? 4 : 0) | (type.listed ? 8 : 0);
+  return std::tuple(flags, BytesOf(type.dims),
+                    spans ? BytesOf(type.extremes) : BytesOf(type.values), BytesOf(type.elements),
+                    type.graph, type.bound);
 }
 
 struct TypeHash {
@@ -45,8 +38,8 @@ struct TypeEqual {
 };
 
 const Type* WithExtremesOnly(TypePool& pool, const Type& tensor) {
-  const std::optional<Extremes> extremes = ExtremesOf(tensor);
-  return extremes ? pool.Spanning(tensor.dtype, tensor.dims, *extremes)
+  const std::optional<Extremes> extremes = pool.ExtremesOf(tensor);
+  return extremes ? pool.Spanning(tensor.dtype, tensor.dims, {&*extremes, 1})
                   : pool.Tensor(tensor.dtype, tensor.dims);
 }
 
@@ -62,6 +55,32 @@ std::optional<DType> DTypeNamed(std::string_view name) {
 
 bool IsFloat(DType dtype) { return dtype == DType::kBf16 || DTypeName(dtype).starts_with('f'); }
 
+std::optional<std::pair<int64_t, int64_t>> LimitsOf(DType dtype) {
+  using Limits = std::pair<int64_t, int64_t>;
+  switch (dtype) {
+    case DType::kBool:
+      return Limits(0, 1);
+    case DType::kI8:
+      return Limits(INT8_MIN, INT8_MAX);
+    case DType::kU8:
+      return Limits(0, UINT8_MAX);
+    case DType::kI16:
+      return Limits(INT16_MIN, INT16_MAX);
+    case DType::kU16:
+      return Limits(0, UINT16_MAX);
+    case DType::kI32:
+      return Limits(INT32_MIN, INT32_MAX);
+    case DType::kU32:
+      return Limits(0, UINT32_MAX);
+    case DType::kI64:
+      return Limits(INT64_MIN, INT64_MAX);
+    case DType::kU64:
+      return Limits(0, INT64_MAX);
+    default:
+      return std::nullopt;
+  }
+}
+
 std::optional<int64_t> Product(std::span<const Dim> dims) {
   if (std::ranges::find(dims, 0) != dims.end()) return 0;
   int64_t product = 1;
@@ -75,19 +94,28 @@ bool Type::is_constant() const { return has_values && std::ranges::all_of(values
 
 std::optional<int64_t> Type::size() const { return ranked ? Product(dims) : std::nullopt; }
 
-std::optional<Extremes> ExtremesOf(const Type& type) {
-  if (type.values.empty()) return type.extremes;
-  if (IsFloat(type.dtype) || !type.is_constant()) return std::nullopt;
-  const auto [least, greatest] = std::ranges::minmax(type.values, {}, &Scalar::as_int);
-  return Extremes{least.as_int(), greatest.as_int()};
+std::optional<Extremes> TypePool::ExtremesOf(const Type& type) const {
+  if (IsFloat(type.dtype) || (type.values.empty() && type.extremes.empty())) return std::nullopt;
+  Expr least = ExprOf(type.values.empty() ? type.extremes[0].least : type.values[0]);
+  Expr greatest = least;
+  const auto add = [&](Scalar value) {
+    least = Min(least, ExprOf(value));
+    greatest = Max(greatest, ExprOf(value));
+  };
+  if (type.values.size() > kMaxRank && !type.is_constant()) return std::nullopt;
+  std::ranges::for_each(type.values, add);
+  for (const Extremes& column : type.extremes) {
+    add(column.least);
+    add(column.greatest);
+  }
+  if (least.unknown() || greatest.unknown()) return std::nullopt;
+  return Extremes{Scalar::Of(least), Scalar::Of(greatest)};
 }
 
 struct TypePool::Tables {
   Arena arena;
   size_t values = 0;
   absl::flat_hash_set<const Type*, TypeHash, TypeEqual> types;
-  std::vector<std::string_view> symbol_names;
-  absl::flat_hash_map<std::string_view, Dim> symbols;
 };
 
 TypePool::TypePool() : tables_(std::make_unique<Tables>()) {
@@ -102,10 +130,21 @@ const Type* TypePool::Intern(const Type& type) {
 
   uint32_t depth = 0;
   uint64_t weight = 1;
+  uint32_t fresh = 0;
+  const auto note = [&](Dim dim) {
+    if (dim < kUnknownDim) fresh = std::max(fresh, ExprOf(dim)->fresh);
+  };
+  std::ranges::for_each(type.dims, note);
+  std::ranges::for_each(type.values, note, &Scalar::as_dim);
+  for (const Extremes& each : type.extremes) {
+    note(each.least.as_dim());
+    note(each.greatest.as_dim());
+  }
   // Nothing recurses into a closure.
   for (const Type* element : type.is(TypeKind::kClosure) ? type.elements.first(0) : type.elements) {
     depth = std::max(depth, element->depth + 1);
     weight += element->weight;
+    fresh = std::max(fresh, element->fresh);
   }
   if (depth > kMaxDepth || weight > kMaxWeight) return Unknown();
 
@@ -119,6 +158,8 @@ const Type* TypePool::Intern(const Type& type) {
   copy->dims = arena.Copy(type.dims);
   copy->values = arena.Copy(type.values);
   copy->elements = arena.Copy(type.elements);
+  copy->extremes = arena.Copy(type.extremes);
+  copy->fresh = fresh;
   copy->depth = depth;
   copy->weight = static_cast<uint32_t>(weight);
   tables_->types.insert(copy);
@@ -141,7 +182,12 @@ const Type* TypePool::Tensor(DType dtype, std::span<const Dim> dims,
   return values.size() > kMaxValues ? WithExtremesOnly(*this, tensor) : Intern(tensor);
 }
 
-const Type* TypePool::Spanning(DType dtype, std::span<const Dim> dims, Extremes extremes) {
+const Type* TypePool::Spanning(DType dtype, std::span<const Dim> dims,
+                               std::span<const Extremes> extremes) {
+  const bool lacks_one = std::ranges::any_of(extremes, [](const Extremes& each) {
+    return each.least == Scalar() || each.greatest == Scalar();
+  });
+  if (lacks_one || Product(dims) == 0) return Tensor(dtype, dims);
   return Intern({.kind = TypeKind::kTensor,
                  .dtype = dtype,
                  .ranked = true,
@@ -157,28 +203,51 @@ const Type* TypePool::Results(std::span<const Type* const> results) {
   return results.size() == 1 ? results[0] : Compound(TypeKind::kTuple, results);
 }
 
-Dim TypePool::Symbol(std::string_view name) {
-  if (const auto found = tables_->symbols.find(name); found != tables_->symbols.end()) {
-    return found->second;
+const Type* TypePool::Listed(std::span<const Type* const> items, const Type* any) {
+  std::vector<const Type*> elements = {WithoutValues(items.empty() ? any : items[0])};
+  for (const Type* item : items) {
+    const Type* joined = Join(elements[0], item);
+    elements[0] = joined != nullptr ? joined : Unknown();
+    elements.push_back(item);
   }
-  const std::string_view kept = tables_->symbol_names.emplace_back(tables_->arena.Copy(name));
-  return tables_->symbols[kept] = kUnknownDim - static_cast<Dim>(tables_->symbol_names.size());
+  return Intern({.kind = TypeKind::kSequence, .elements = elements, .listed = true});
 }
 
-std::string_view TypePool::SymbolName(Dim symbol) const {
-  return tables_->symbol_names[kUnknownDim - 1 - symbol];
+const Type* TypePool::Map(const Type* type, absl::FunctionRef<Expr(Expr)> change) {
+  if (type->is_function()) return type;
+  if (!type->is_tensor()) {
+    std::vector<const Type*> elements;
+    for (const Type* element : type->elements) elements.push_back(Map(element, change));
+    return Intern(
+        {.kind = type->kind, .dtype = type->dtype, .elements = elements, .listed = type->listed});
+  }
+  if (!type->ranked) return type;
+  const auto changed = [&](Scalar value) {
+    if (!value.symbolic()) return value;
+    return IsFloat(type->dtype) ? Scalar() : Scalar::Of(change(ExprOf(value)));
+  };
+  std::vector<Dim> dims(type->dims.begin(), type->dims.end());
+  for (Dim& dim : dims) dim = dim < kUnknownDim ? DimOf(change(ExprOf(dim))) : dim;
+  std::vector<Extremes> extremes;
+  for (const Extremes& each : type->extremes)
+    extremes.push_back({changed(each.least), changed(each.greatest)});
+  if (!extremes.empty()) return Spanning(type->dtype, dims, extremes);
+  std::vector<Scalar> values(type->values.size());
+  std::ranges::transform(type->values, values.begin(), changed);
+  return Tensor(type->dtype, dims, values);
 }
 
 const Type* TypePool::Forget(const Type* type, bool shapes) {
   if (type->is_tensor()) {
     if (shapes) return Unranked(type->dtype);
-    return type->has_values || type->extremes ? Tensor(type->dtype, type->dims) : type;
+    return type->has_values || !type->extremes.empty() ? Tensor(type->dtype, type->dims) : type;
   }
   if (type->elements.empty() || type->is(TypeKind::kClosure) || type->is(TypeKind::kSignature)) {
     return type;
   }
   std::vector<const Type*> elements;
-  for (const Type* element : type->elements) elements.push_back(Forget(element, shapes));
+  for (const Type* element : type->listed ? type->elements.first(1) : type->elements)
+    elements.push_back(Forget(element, shapes));
   return Intern({.kind = type->kind, .dtype = type->dtype, .elements = elements});
 }
 
@@ -220,6 +289,7 @@ const Type* TypePool::Join(const Type* a, const Type* b) {
   if (a->is_function() && b->is_function()) return JoinFunctions(a, b);
   if (a->kind != b->kind) return nullptr;
   if (a->is_tensor()) return JoinTensors(*a, *b);
+  if (a->listed || b->listed) return Join(WithoutValues(a), WithoutValues(b));
   if (a->dtype != b->dtype || a->elements.size() != b->elements.size()) return nullptr;
   std::vector<const Type*> elements;
   for (size_t i = 0; i < a->elements.size(); ++i) {

@@ -14,6 +14,10 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <utility>
+
+#include "absl/functional/function_ref.h"
+#include "irtrace/ir/graph/expr.h"
 
 namespace irtrace::ir {
 
@@ -57,9 +61,18 @@ std::optional<DType> DTypeNamed(std::string_view name);
 // Whether a Scalar of this type holds a double, and not an integer.
 bool IsFloat(DType dtype);
 
-// A size if it is 0 or more, else kUnknownDim or a symbol from TypePool::Symbol.
+// The values of an integer type or of bool, as far as an int64_t holds them. Nothing for others.
+std::optional<std::pair<int64_t, int64_t>> LimitsOf(DType dtype);
+
+// A size if it is 0 or more, else kUnknownDim or one of the pool's expressions.
 using Dim = int64_t;
 inline constexpr Dim kUnknownDim = -1;
+
+// Unknown for a negative number.
+inline Dim DimOf(Expr expr) {
+  if (expr.symbolic()) return kUnknownDim - 1 - expr->id;
+  return expr.is_number() && expr.number() >= 0 ? expr.number() : kUnknownDim;
+}
 
 inline constexpr size_t kMaxRank = 64;
 // Of a tensor with more elements than this, only the extremes are kept.
@@ -67,19 +80,28 @@ inline constexpr size_t kMaxValues = 4096;
 // Once a pool holds this many elements, that goes for any new tensor too long to be a shape.
 inline constexpr size_t kMaxValuesInPool = size_t{1} << 22;
 
-// One element of a small tensor. It may be known only as a dim, as in the result of a shape query.
+// One element of a small tensor. It may be known only as an expression, as in the result of a shape
+// query.
 class Scalar {
  public:
   constexpr Scalar() = default;
   static constexpr Scalar Int(int64_t value) { return {value, 0}; }
   static constexpr Scalar Float(double value) { return {std::bit_cast<int64_t>(value), 0}; }
-  static constexpr Scalar OfDim(Dim dim) { return dim >= 0 ? Int(dim) : Scalar(0, dim); }
+  static Scalar Of(Expr expr) {
+    return expr.is_number() ? Int(expr.number()) : Scalar(0, DimOf(expr));
+  }
+  // A float that is a symbolic expression over a number above 0.
+  static Scalar Ratio(Expr above, int64_t below) {
+    return above.symbolic() ? Scalar(below, DimOf(above)) : Scalar();
+  }
 
   constexpr bool known() const { return dim_ == 0; }
   constexpr bool symbolic() const { return dim_ < kUnknownDim; }
   constexpr int64_t as_int() const { return bits_; }
   constexpr double as_float() const { return std::bit_cast<double>(bits_); }
-  // For an element that is not known: its symbol, or kUnknownDim.
+  // Only for a Ratio.
+  constexpr int64_t below() const { return bits_; }
+  // For an element that is not known: its expression, or kUnknownDim.
   constexpr Dim as_dim() const { return dim_; }
 
   friend constexpr bool operator==(const Scalar&, const Scalar&) = default;
@@ -101,7 +123,7 @@ enum class TypeKind : uint8_t {
   kNone,
   kTensor,
   kTuple,
-  kSequence,   // elements: the type of all items
+  kSequence,   // elements: the type of all items, and if `listed` then that of each
   kOptional,   // elements: the type of the content
   kMap,        // dtype: the key; elements: the value
   kClosure,    // graph and bound; elements: the types of the graph's captures
@@ -110,10 +132,10 @@ enum class TypeKind : uint8_t {
   kSignature,  // elements: the parameters and then the result
 };
 
-// The least and the greatest element of an integer tensor. Both occur in it.
+// The least and the greatest element of an integer tensor. Both occur in it, unless it is empty.
 struct Extremes {
-  int64_t least = 0;
-  int64_t greatest = 0;
+  Scalar least;
+  Scalar greatest;
 
   friend bool operator==(const Extremes&, const Extremes&) = default;
 };
@@ -129,11 +151,15 @@ struct Type {
   const Graph* graph = nullptr;
   // The call whose attributes the graph's operators may refer to.
   const Operator* bound = nullptr;
-  // For a constant whose elements are too many to keep.
-  std::optional<Extremes> extremes;
+  // Where the elements are too many to keep, or their number is open: one for the whole tensor, or
+  // one for each place on its last axis.
+  std::span<const Extremes> extremes;
+  bool listed = false;
   // Set by the pool, which keeps both small enough to recurse over.
   uint32_t depth = 0;
   uint32_t weight = 0;
+  // The greatest ExprNode::fresh of its expressions.
+  uint32_t fresh = 0;
 
   bool is(TypeKind other) const { return kind == other; }
   bool is_tensor() const { return kind == TypeKind::kTensor; }
@@ -143,9 +169,6 @@ struct Type {
   // The number of elements, if it is known and fits.
   std::optional<int64_t> size() const;
 };
-
-// Those of an integer tensor that is not empty, whether or not its elements are kept.
-std::optional<Extremes> ExtremesOf(const Type& type);
 
 // The product of dims, if all are known, or one is 0, and it fits.
 std::optional<int64_t> Product(std::span<const Dim> dims);
@@ -167,14 +190,28 @@ class TypePool {
   const Type* Tensor(DType dtype, std::span<const Dim> dims);
   // `values` has one item for each element.
   const Type* Tensor(DType dtype, std::span<const Dim> dims, std::span<const Scalar> values);
-  // `dims` are known, and none is 0.
-  const Type* Spanning(DType dtype, std::span<const Dim> dims, Extremes extremes);
+  const Type* Spanning(DType dtype, std::span<const Dim> dims, std::span<const Extremes> extremes);
+  // A sequence of just these items. `any` is the type of an item if there is none.
+  const Type* Listed(std::span<const Type* const> items, const Type* any);
   const Type* Compound(TypeKind kind, std::span<const Type* const> elements);
   // The one type, or a tuple of any other number.
   const Type* Results(std::span<const Type* const> results);
 
-  Dim Symbol(std::string_view name);
-  std::string_view SymbolName(Dim symbol) const;
+  ExprPool& exprs() { return exprs_; }
+  Dim Symbol(std::string_view name) { return DimOf(exprs_.Symbol(name)); }
+  Expr ExprOf(Dim dim) const {
+    return dim >= 0 ? Expr(dim) : dim == kUnknownDim ? Expr() : exprs_[kUnknownDim - 1 - dim];
+  }
+  // Of an integer.
+  Expr ExprOf(Scalar value) const {
+    return value.known() ? value.as_int() : ExprOf(value.as_dim());
+  }
+
+  // Those of a whole integer tensor, whether or not its elements are kept.
+  std::optional<Extremes> ExtremesOf(const Type& type) const;
+
+  // The type with `change` applied to each of its symbolic dims and integers.
+  const Type* Map(const Type* type, absl::FunctionRef<Expr(Expr)> change);
 
   const Type* WithoutValues(const Type* type);
   const Type* WithoutShapes(const Type* type);
@@ -189,6 +226,7 @@ class TypePool {
   const Type* JoinTensors(const Type& a, const Type& b);
   const Type* JoinFunctions(const Type* a, const Type* b);
 
+  ExprPool exprs_;
   std::unique_ptr<Tables> tables_;
   const Type* simple_[4] = {};
 };

@@ -20,7 +20,7 @@ const Type* RandomType(TypePool& types, std::mt19937& random, int depth = 0) {
   std::vector<Dim> dims(below(3));
   for (Dim& dim : dims) dim = below(4) == 0 ? types.Symbol("N") : 1 + below(2);
   std::vector<Scalar> values(Product(dims).value_or(0));
-  for (Scalar& value : values) value = Scalar::OfDim(below(3) - 1);
+  for (Scalar& value : values) value = Scalar::Of(types.ExprOf(Dim{below(3) - 1}));
   return types.Tensor(DType::kI64, dims, values);
 }
 

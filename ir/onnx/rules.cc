@@ -24,11 +24,13 @@ constexpr Rule kMissingProducer{
 constexpr Rule kUnsortedNodes{
     .id = "ONX002",
     .name = "unsorted-nodes",
+    .level = Level::kWarning,
     .message = "{what}",
     .summary = "A node comes before the producer of its operand.",
     .description =
-        "ONNX requires the nodes of a graph in topological order. Only the first such node of a "
-        "graph is reported.",
+        "ONNX requires the nodes of a graph in topological order. onnxruntime sorts them, and so "
+        "does the check, but other runtimes do not. Only the first such node of a graph is "
+        "reported.",
     .help = "Sort the nodes so that each follows the producers of its operands.",
     .example =
         "g (float[2] x) => (float[] y) {\n"
@@ -86,8 +88,8 @@ constexpr Rule kOpsetMismatch{
     .message = "{what}",
     .summary = "An operator does not exist at the model's opset.",
     .description =
-        "The operator was added in a later opset or removed in an earlier one, or the model "
-        "imports no opset for its domain. Editing the opset number does not convert a model.",
+        "The operator was added in a later opset or removed in an earlier one. Editing the opset "
+        "number does not convert a model.",
     .help = "Export at an opset that has the operator, or use onnx.version_converter.",
     .example =
         "<opset_import: [\"\" : 17]>\n"
@@ -451,23 +453,6 @@ constexpr Rule kBadValue{
         "}\n",
 };
 
-constexpr Rule kInferenceFailed{
-    .id = "ONX024",
-    .name = "inference-failed",
-    .message = "{what}",
-    .summary = "ONNX's own inference rejects a node.",
-    .description = "The message is that of the operator's schema.",
-    .help = "Compare the node with the operator's definition at the model's opset.",
-    .example =
-        "g (float[4,3] x, int64[4,1] t) => (float[] y) {\n"
-        "  y = NegativeLogLikelihoodLoss(x, t)\n"
-        "}\n",
-    .fixed_example =
-        "g (float[4,3] x, int64[4] t) => (float[] y) {\n"
-        "  y = NegativeLogLikelihoodLoss(x, t)\n"
-        "}\n",
-};
-
 constexpr Rule kBiasMismatch{
     .id = "ONX025",
     .name = "bias-mismatch",
@@ -490,16 +475,138 @@ constexpr Rule kBiasMismatch{
         "}\n",
 };
 
+constexpr Rule kRunsAnyway{
+    .id = "ONX026",
+    .name = "off-specification",
+    .level = Level::kWarning,
+    .message = "{what}",
+    .summary = "A node breaks the specification in a way that onnxruntime does not check.",
+    .description =
+        "onnxruntime runs the model, but its results may not be the intended ones, and other "
+        "runtimes may refuse it.",
+    .help = "Compare the node with the operator's definition at the model's opset.",
+    .example =
+        "g (float[4,3] x, int64[4] t, float[5] w) => (float[] y) {\n"
+        "  y = NegativeLogLikelihoodLoss(x, t, w)\n"
+        "}\n",
+    .fixed_example =
+        "g (float[4,3] x, int64[4] t, float[3] w) => (float[] y) {\n"
+        "  y = NegativeLogLikelihoodLoss(x, t, w)\n"
+        "}\n",
+};
+
+constexpr Rule kEmptyResult{
+    .id = "ONX027",
+    .name = "empty-result",
+    .level = Level::kWarning,
+    .message = "{what}",
+    .summary = "A pooling kernel is larger than its input, which leaves nothing.",
+    .description =
+        "onnxruntime gives an empty tensor where the kernel overhangs by less than two strides. "
+        "Most later nodes then fail.",
+    .help = "Use a larger input, more padding or fewer downsampling layers.",
+    .example =
+        "g (float[1,3,2] x) => (float[] y) {\n"
+        "  y = MaxPool <kernel_shape = [3]> (x)\n"
+        "}\n",
+    .fixed_example =
+        "g (float[1,3,3] x) => (float[] y) {\n"
+        "  y = MaxPool <kernel_shape = [3]> (x)\n"
+        "}\n",
+};
+
+constexpr Rule kMalformedModel{
+    .id = "ONX028",
+    .name = "malformed-model",
+    .message = "{what}",
+    .summary = "The file lacks something that every runtime needs.",
+    .description =
+        "The model has no IR version, or a weight holds another number of elements than its shape "
+        "says.",
+    .help = "Write the model again, with the library that made it.",
+    .example =
+        "g (float[3] x) => (float[] y) <float[3] w = {1, 2}> {\n"
+        "  y = Add(x, w)\n"
+        "}\n",
+    .fixed_example =
+        "g (float[3] x) => (float[] y) <float[3] w = {1, 2, 3}> {\n"
+        "  y = Add(x, w)\n"
+        "}\n",
+};
+
+constexpr Rule kUnsupportedVersion{
+    .id = "ONX029",
+    .name = "unsupported-version",
+    .message = "{what}",
+    .summary = "The model is newer than the runtime.",
+    .description =
+        "With --runtime onnxruntime, the IR version and the opsets must be ones that it loads.",
+    .help = "Export at an earlier opset, or update the runtime.",
+    .example =
+        "# --runtime onnxruntime\n"
+        "<opset_import: [\"\" : 27]>\n"
+        "g (float[2] x) => (float[] y) {\n"
+        "  y = Relu(x)\n"
+        "}\n",
+    .fixed_example =
+        "# --runtime onnxruntime\n"
+        "<opset_import: [\"\" : 23]>\n"
+        "g (float[2] x) => (float[] y) {\n"
+        "  y = Relu(x)\n"
+        "}\n",
+};
+
+constexpr Rule kNoKernel{
+    .id = "ONX030",
+    .name = "no-kernel",
+    .message = "{what}",
+    .summary = "The runtime cannot run an operator on these types.",
+    .description =
+        "With --runtime onnxruntime, its CPU provider must have a kernel for each node. ONNX "
+        "allows many more types than it implements.",
+    .help = "Cast to a type that has a kernel around the node.",
+    .example =
+        "# --runtime onnxruntime\n"
+        "g (double[2] x) => (double[] y) {\n"
+        "  y = Erf(x)\n"
+        "}\n",
+    .fixed_example =
+        "# --runtime onnxruntime\n"
+        "g (float[2] x) => (float[] y) {\n"
+        "  y = Erf(x)\n"
+        "}\n",
+};
+
 RuleSet OnnxRules() {
-  return {&kMissingProducer,   &kUnsortedNodes,     &kCycle,
-          &kDuplicateName,     &kOpsetMismatch,     &kUnknownOperator,
-          &kUncheckedOperator, &kMissingWeights,    &kWrongArity,
-          &kBadAttribute,      &kTypeMismatch,      &kConcatMismatch,
-          &kBroadcastMismatch, &kInnerSizeMismatch, &kReshapeMismatch,
-          &kChannelMismatch,   &kKernelTooLarge,    &kWrongRank,
-          &kBadAxis,           &kIndexOutOfRange,   &kSplitMismatch,
-          &kSizeMismatch,      &kBadValue,          &kInferenceFailed,
-          &kBiasMismatch};
+  return {&kMissingProducer,
+          &kUnsortedNodes,
+          &kCycle,
+          &kDuplicateName,
+          &kOpsetMismatch,
+          &kUnknownOperator,
+          &kUncheckedOperator,
+          &kMissingWeights,
+          &kWrongArity,
+          &kBadAttribute,
+          &kTypeMismatch,
+          &kConcatMismatch,
+          &kBroadcastMismatch,
+          &kInnerSizeMismatch,
+          &kReshapeMismatch,
+          &kChannelMismatch,
+          &kKernelTooLarge,
+          &kWrongRank,
+          &kBadAxis,
+          &kIndexOutOfRange,
+          &kSplitMismatch,
+          &kSizeMismatch,
+          &kBadValue,
+          &kBiasMismatch,
+          &kRunsAnyway,
+          &kEmptyResult,
+          &kMalformedModel,
+          &kUnsupportedVersion,
+          &kNoKernel};
 }
 
 }  // namespace irtrace::onnx

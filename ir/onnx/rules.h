@@ -12,7 +12,8 @@ extern const Rule kMissingProducer, kUnsortedNodes, kCycle, kDuplicateName, kOps
     kUnknownOperator, kUncheckedOperator, kMissingWeights, kWrongArity, kBadAttribute,
     kTypeMismatch, kConcatMismatch, kBroadcastMismatch, kInnerSizeMismatch, kReshapeMismatch,
     kChannelMismatch, kKernelTooLarge, kWrongRank, kBadAxis, kIndexOutOfRange, kSplitMismatch,
-    kSizeMismatch, kBadValue, kInferenceFailed, kBiasMismatch;
+    kSizeMismatch, kBadValue, kBiasMismatch, kRunsAnyway, kEmptyResult, kMalformedModel,
+    kUnsupportedVersion, kNoKernel;
 
 RuleSet OnnxRules();
 

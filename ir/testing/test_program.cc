@@ -5,6 +5,8 @@
 #include "absl/strings/str_cat.h"
 #include "irtrace/diag/render_listing.h"
 #include "irtrace/ir/driver/compilation.h"
+#include "irtrace/ir/driver/contract_lines.h"
+#include "irtrace/ir/graph/rules.h"
 #include "irtrace/ir/text/printer.h"
 #include "irtrace/trace/files.h"
 #include "irtrace/trace/trace_guard.h"
@@ -26,8 +28,14 @@ TestProgram CompileForTest(const std::string& path, std::string_view bytes,
                            const TestOptions& options) {
   CompileOptions compile{.context = {.dump = {.enabled = false}, .snapshot = {.listings = true}}};
   for (const std::string& shape : options.input_shapes)
-    compile.input_shapes.push_back(ParseInputShapes(shape).value().at(0));
+    compile.inputs.shapes.push_back(ParseInputShapes(shape).value().at(0));
   for (const std::string& pass : options.passes) compile.passes.push_back(*FindPass(pass));
+  for (const std::string& input : options.inputs)
+    compile.inputs.types.push_back(ParseInputType(input).value());
+  for (const std::string& dim : options.dims)
+    compile.inputs.dims.push_back(ParseDimRange(dim).value());
+  if (!options.fixed_dims) compile.levels.push_back({std::string(kFixedDim.id), Level::kNone});
+  compile.for_onnxruntime = options.for_onnxruntime;
   compile.lines_from = options.lines_from;
   Compilation compilation(path, compile, bytes);
   const Run run = compilation.Finish();
@@ -38,12 +46,20 @@ TestProgram CompileForTest(const std::string& path, std::string_view bytes,
 
   program.coverage = ToString(compilation.coverage());
   Module& module = compilation.module();
-  for (const Node* output : module.main().outputs) {
-    const Type* type = compilation.analysis().storage.front().TypeOf(output);
+  for (const auto& [name, type] : compilation.Outputs()) {
     absl::StrAppend(&program.outputs, program.outputs.empty() ? "" : ", ",
                     type != nullptr ? ToString(module.types(), *type, 64) : "nothing");
   }
   const TraceGuard active(compilation.traces());
+  if (const Contract* contract = compilation.contract()) {
+    for (const auto requirements : {contract->requirements(), contract->avoidable()}) {
+      for (const ContractLine& line : LinesOf(requirements)) {
+        absl::StrAppend(&program.conditions, program.conditions.empty() ? "" : "; ", line.holds,
+                        line.broadcasts.empty() ? "" : " [or " + line.broadcasts + "]",
+                        line.branch.empty() ? "" : " (" + line.branch + ")");
+      }
+    }
+  }
   if (options.print) program.printed = Print(module, &compilation.analysis());
   return program;
 }

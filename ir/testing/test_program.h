@@ -21,6 +21,8 @@ struct TestProgram {
   std::string outputs;
   // What the last line says of the nodes that were checked.
   std::string coverage;
+  // The contract's requirements, as "a == b [or b == 1] (in a branch); ...".
+  std::string conditions;
   std::string printed;
   // analyze_fail.ir
   std::string dump;
@@ -34,6 +36,12 @@ struct TestOptions {
   std::vector<std::string> passes;
   bool print = false;
   std::string lines_from;
+  // As --input and --dim take them.
+  std::vector<std::string> inputs;
+  std::vector<std::string> dims;
+  bool for_onnxruntime = false;
+  // Otherwise a test asks only what the graph would do at the shapes that it gives.
+  bool fixed_dims = false;
 };
 
 // The extension of `path` gives the format of `bytes`.

@@ -7,29 +7,13 @@
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "irtrace/ir/graph/spelling.h"
+#include "irtrace/ir/graph/type.h"
 #include "irtrace/trace/text.h"
 
 namespace irtrace::ir {
 namespace {
 
 constexpr size_t kNoToken = 0;
-
-size_t NameLength(std::string_view text) {
-  return std::ranges::find_if_not(text, IsNameCharacter) - text.begin();
-}
-
-// kNoToken if the string does not end on its line, or has a bad escape.
-size_t StringLength(std::string_view text) {
-  for (size_t i = 1; i < text.size() && text[i] != '\n'; ++i) {
-    if (text[i] == '"') return i + 1;
-    if (text[i] != '\\') continue;
-    const std::string_view escape = text.substr(++i, 3);
-    const bool is_hex = escape.size() == 3 && escape[0] == 'x' && absl::ascii_isxdigit(escape[1]) &&
-                        absl::ascii_isxdigit(escape[2]);
-    if (!is_hex && !escape.starts_with('"') && !escape.starts_with('\\')) break;
-  }
-  return kNoToken;
-}
 
 std::pair<TokenKind, size_t> NumberAt(std::string_view text) {
   size_t length = 1;
@@ -46,12 +30,12 @@ std::pair<TokenKind, size_t> NumberAt(std::string_view text) {
 std::pair<TokenKind, size_t> TokenAt(std::string_view text) {
   const char c = text[0];
   if (c == '\n') return {TokenKind::kNewline, 1};
-  if (c == '"') return {TokenKind::kString, StringLength(text)};
+  if (c == '"') return {TokenKind::kString, QuotedLength(text)};
   if (text.starts_with("::") || text.starts_with("->")) return {TokenKind::kMark, 2};
   if (c == '-' || absl::ascii_isdigit(c)) return NumberAt(text);
   if (c == '%' || c == '@' || c == '$') {
     const std::string_view name = text.substr(1);
-    const size_t length = name.starts_with('"') ? StringLength(name) : NameLength(name);
+    const size_t length = name.starts_with('"') ? QuotedLength(name) : NameLength(name);
     return {c == '%'   ? TokenKind::kNode
             : c == '@' ? TokenKind::kGraph
                        : TokenKind::kReference,
@@ -64,36 +48,61 @@ std::pair<TokenKind, size_t> TokenAt(std::string_view text) {
           std::string_view("()[]{}<>,=:?*!#").find(c) != std::string_view::npos ? 1 : kNoToken};
 }
 
+// Of the dim or element at the start of the text, if it ends on this line.
+size_t ItemLength(std::string_view text) {
+  size_t depth = 0;
+  for (size_t i = 0; i < text.size() && text[i] != '\n'; ++i) {
+    const char c = text[i];
+    if (c == ']' || c == '}' || (depth == 0 && (c == ',' || text.substr(i).starts_with(" to "))))
+      return absl::StripTrailingAsciiWhitespace(text.substr(0, i)).size();
+    if (c == '"') {
+      const size_t length = QuotedLength(text.substr(i));
+      if (length == kNoToken) break;
+      i += length - 1;
+    }
+    if (c == '(') ++depth;
+    if (c == ')' && depth > 0) --depth;
+  }
+  return kNoToken;
+}
+
+// Within the dims or elements of a type, an item with an operator is one token, since % and // mean
+// something else outside them.
+std::pair<TokenKind, size_t> ItemAt(std::string_view text) {
+  const auto [kind, size] = TokenAt(text);
+  const std::string_view item = text.substr(0, ItemLength(text));
+  const bool has_operator =
+      item.size() > size && item.find_first_of("+-*/%(=") != std::string_view::npos;
+  return has_operator ? std::pair(TokenKind::kExpression, item.size()) : std::pair(kind, size);
+}
+
+// Whether `bracket` opens the dims or elements of a type.
+bool OpensItems(const Token& before, const Token& bracket) {
+  if (before.text.end() != bracket.text.begin()) return false;
+  return bracket.text == "[" ? DTypeNamed(before.text).has_value()
+                             : bracket.text == "{" && before.text == "]";
+}
+
 }  // namespace
 
 std::string Token::value() const {
   std::string_view rest = text;
   if (kind >= TokenKind::kNode && kind <= TokenKind::kReference) rest.remove_prefix(1);
-  if (!rest.starts_with('"')) return std::string(rest);
-  std::string bytes;
-  for (size_t i = 1; i + 1 < rest.size(); ++i) {
-    const bool escaped = rest[i] == '\\';
-    if (escaped) ++i;
-    if (escaped && rest[i] == 'x') {
-      uint32_t byte = 0;
-      if (absl::SimpleHexAtoi(rest.substr(i + 1, 2), &byte)) bytes += static_cast<char>(byte);
-      i += 2;
-    } else {
-      bytes += rest[i];
-    }
-  }
-  return bytes;
+  return rest.starts_with('"') ? Unquoted(rest) : std::string(rest);
 }
 
 Tokens::Tokens(std::string_view text) {
   LineColumn at = {1, 1};
   size_t open_brackets = 0;
+  bool within_items = false;
   while (!text.empty() && !error_) {
     size_t length = 1;
     if (text.starts_with("//")) {
       length = std::min(text.find('\n'), text.size());
     } else if (text[0] == '\n' || !absl::ascii_isspace(text[0])) {
-      const auto [kind, size] = TokenAt(text);
+      const std::string_view last = within_items ? tokens_.back().text : "";
+      const bool starts_item = last == "[" || last == "{" || last == "," || last == "to";
+      const auto [kind, size] = starts_item ? ItemAt(text) : TokenAt(text);
       const Token token{kind, text.substr(0, length = std::max<size_t>(size, 1)), at};
       if (size == kNoToken) {
         Fail(token, text[0] == '\0'
@@ -102,6 +111,9 @@ Tokens::Tokens(std::string_view text) {
                         ? absl::StrCat("'", token.text, "' cannot start a token")
                         : "a name is missing, or a string has a bad escape or no end");
       }
+      within_items = within_items
+                         ? token.text != "]" && token.text != "}" && kind != TokenKind::kNewline
+                         : !tokens_.empty() && OpensItems(tokens_.back(), token);
       if (token.text == "(" || token.text == "[" || token.text == "<") ++open_brackets;
       if ((token.text == ")" || token.text == "]" || token.text == ">") && open_brackets > 0)
         --open_brackets;

@@ -24,7 +24,9 @@ enum class TokenKind : uint8_t {
   kNode,
   kGraph,
   kReference,
-  kMark
+  kMark,
+  // A dim or an element such as `past + seq`.
+  kExpression
 };
 
 struct Token {

@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
+#include "irtrace/ir/graph/expr_text.h"
 #include "irtrace/ir/graph/stamp_frame.h"
 #include "irtrace/trace/text.h"
 
@@ -16,10 +17,27 @@ namespace {
 
 constexpr size_t kMaxTypeDepth = 32;
 
-Dim ParseDim(Tokens& tokens, TypePool& types) {
-  if (tokens.Take("?")) return kUnknownDim;
-  if (tokens.Is(TokenKind::kInteger)) return tokens.Integer("a size of 0 or more", 0);
-  return types.Symbol(tokens.Name("a size, a name or '?'"));
+Expr ParseInteger(Tokens& tokens, TypePool& types, std::string_view what, int64_t least) {
+  if (tokens.Take("?")) return {};
+  if (tokens.Is(TokenKind::kInteger)) return tokens.Integer(what, least);
+  if (!tokens.Is(TokenKind::kExpression))
+    return types.exprs().Symbol(tokens.Name("a size, a name or '?'"));
+  const Expr expr = ParseExpr(tokens.Peek().text, types.exprs());
+  if (expr.unknown() || expr.number() < least)
+    tokens.Expected("an expression of names and integers");
+  tokens.Next();
+  return expr;
+}
+
+Scalar ParseInteger(Tokens& tokens, TypePool& types) {
+  return Scalar::Of(ParseInteger(tokens, types, "a 64-bit integer", INT64_MIN));
+}
+
+Extremes ParseExtremes(Tokens& tokens, TypePool& types) {
+  const Scalar least = ParseInteger(tokens, types);
+  tokens.Expect("to");
+  return {least, Scalar::Of(ParseInteger(tokens, types, "an integer no less than the first",
+                                         least.known() ? least.as_int() : INT64_MIN))};
 }
 
 DType ParseDType(Tokens& tokens) {
@@ -40,9 +58,8 @@ Scalar ParseElement(Tokens& tokens, TypePool& types, DType dtype) {
   if (tokens.Take("?")) return {};
   if (IsFloat(dtype))
     return Scalar::Float(dtype == DType::kF64 ? tokens.Number() : ToFloat(tokens.Number()));
-  if (dtype == DType::kBool) return Scalar::Int(tokens.Integer("0 or 1", 0, 1));
-  return tokens.Is(TokenKind::kInteger) ? Scalar::Int(tokens.Integer("a 64-bit integer"))
-                                        : Scalar::OfDim(ParseDim(tokens, types));
+  const bool is_truth = dtype == DType::kBool && !tokens.Is(TokenKind::kExpression);
+  return is_truth ? Scalar::Int(tokens.Integer("0 or 1", 0, 1)) : ParseInteger(tokens, types);
 }
 
 const Type* ParseTensor(Tokens& tokens, TypePool& types) {
@@ -54,19 +71,20 @@ const Type* ParseTensor(Tokens& tokens, TypePool& types) {
     return types.Unranked(dtype);
   }
   std::vector<Dim> dims;
-  tokens.List("]", [&] { dims.push_back(ParseDim(tokens, types)); });
+  tokens.List(
+      "]", [&] { dims.push_back(DimOf(ParseInteger(tokens, types, "a size of 0 or more", 0))); });
   if (dims.size() > kMaxRank) tokens.Fail(first, absl::StrCat("the rank is more than ", kMaxRank));
   // A brace that ends its line opens the body of a graph.
   if (tokens.Peek(1).kind == TokenKind::kNewline || !tokens.Take("{"))
     return types.Tensor(dtype, dims);
   if (tokens.Peek(1).text == "to") {
-    if (IsFloat(dtype) || Product(dims).value_or(0) == 0)
-      tokens.Fail(first, "only integers, of a known count above 0, have a least and a greatest");
-    const int64_t least = tokens.Integer("a 64-bit integer");
-    tokens.Expect("to");
-    const int64_t greatest = tokens.Integer("an integer no less than the first", least);
-    tokens.Expect("}");
-    return types.Spanning(dtype, dims, {least, greatest});
+    if (IsFloat(dtype) || Product(dims) == 0)
+      tokens.Fail(first, "only integers, of a count above 0, have a least and a greatest");
+    std::vector<Extremes> extremes;
+    tokens.List("}", [&] { extremes.push_back(ParseExtremes(tokens, types)); });
+    if (extremes.size() > 1 && (dims.empty() || dims.back() != std::ssize(extremes)))
+      tokens.Fail(first, "there must be one range, or one for each place on the last axis");
+    return types.Spanning(dtype, dims, extremes);
   }
   std::vector<Scalar> values;
   tokens.List("}", [&] { values.push_back(ParseElement(tokens, types, dtype)); });
@@ -147,6 +165,14 @@ const Type* ParseType(Tokens& tokens, TypePool& types, size_t depth) {
   }
   type.elements = elements;
   return types.Intern(type);
+}
+
+absl::StatusOr<const Type*> ParseType(std::string_view text, TypePool& types) {
+  Tokens tokens(text);
+  const Type* type = ParseType(tokens, types);
+  if (!tokens.Is(TokenKind::kEnd)) tokens.Expected("the end of the type");
+  if (tokens.error()) return absl::InvalidArgumentError(tokens.error()->message);
+  return type;
 }
 
 std::vector<Attribute> ParseAttributes(Tokens& tokens, TypePool& types) {

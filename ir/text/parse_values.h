@@ -6,9 +6,11 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <string_view>
 #include <vector>
 
 #include "absl/container/flat_hash_map.h"
+#include "absl/status/statusor.h"
 #include "irtrace/ir/graph/operator.h"
 #include "irtrace/ir/graph/type.h"
 #include "irtrace/ir/text/lexer.h"
@@ -18,6 +20,9 @@
 namespace irtrace::ir {
 
 const Type* ParseType(Tokens& tokens, TypePool& types, size_t depth = 0);
+
+// Of a text that holds one type and nothing else.
+absl::StatusOr<const Type*> ParseType(std::string_view text, TypePool& types);
 
 // Reads `<name=value, ...>` if it is there.
 std::vector<Attribute> ParseAttributes(Tokens& tokens, TypePool& types);

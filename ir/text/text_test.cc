@@ -103,7 +103,7 @@ TEST_CASE("a dump reproduces its failure") {
 }
 
 TEST_CASE("a dump keeps a recorded type that its failure rests on") {
-  for (const char* beyond_inference : {"?[2,3]", "f32[9223372036854775807,3]"}) {
+  for (const char* beyond_inference : {"?[2,3]", "?"}) {
     CheckReproduces(CompileForTest("f.ir", absl::StrCat("graph @g(%x: ", beyond_inference, R"() {
       %y = Relu(%x) recorded f32[2,3]
       %z = MatMul(%y, %y)

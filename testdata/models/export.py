@@ -34,6 +34,14 @@ def save(model: onnx.ModelProto, name: str) -> None:
     onnx.save(model, HERE / name)
 
 
+def with_dynamic_axes(model: onnx.ModelProto) -> onnx.ModelProto:
+    image = model.graph.input[0].type.tensor_type.shape.dim
+    for axis, name in {0: "batch", 2: "height", 3: "width"}.items():
+        image[axis].dim_param = name
+    model.graph.output[0].type.tensor_type.ClearField("shape")
+    return model
+
+
 def export_unet() -> None:
     example = (torch.ones(1, 3, 32, 32),)
     program = torch.onnx.export(
@@ -49,6 +57,7 @@ def export_unet() -> None:
         for dim in value.type.tensor_type.shape.dim[2:]:
             dim.dim_value = dim.dim_value * 30 // 32
     save(resized, "unet_30x30.onnx")
+    save(with_dynamic_axes(resized), "unet_dynamic.onnx")
 
 
 def export_scorer(name: str, model: torch.nn.Module, **options: Any) -> None:

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
 #include "irtrace/tools/bench/comparisons.h"
 #include "irtrace/tools/bench/process.h"
 #include "irtrace/tools/bench/transformer_model.h"
@@ -49,7 +50,27 @@ class CheckComparison {
                       {.layers = LayersFor(thousands * 1000), .distinct_layers = true});
       if (best) AddTime(absl::StrCat(work, ", ", thousands, ",000 nodes"), all.emplace_back(*best));
     }
-    AddMean(work, all);
+    AddMean(work, all, TimesBetter(2.5));
+    if (!all.empty()) AddMemory(work + ", 100,000 nodes", all.back(), TimesBetter(3));
+  }
+
+  // Beside our own check of the same model at given sizes.
+  void OpenSizes() {
+    const std::string work = "shapes, 100,000 nodes";
+    if (!board_.Wants(work)) return;
+    const std::string model = fs::path(paths_.scratch) / "dynamic.onnx";
+    const absl::Status written =
+        WriteTransformer({.layers = 100'000 / TransformerOptions::kNodesPerDynamicLayer,
+                          .distinct_layers = true,
+                          .dynamic_axes = true},
+                         model);
+    if (!written.ok()) return board_.Fail(work, written.message());
+    const std::optional<Pair> best =
+        Both({paths_.irtrace, "shapes", model},
+             {paths_.irtrace, "check", model, "--dim=batch=2", "--dim=seq=128"}, kRounds);
+    if (best)
+      board_.Add(
+          {work, "ms", best->ours.ns / 1e6, "our check", best->peer.ns / 1e6, TimesBetter(0.5)});
   }
 
   void InlineWeights() {
@@ -79,27 +100,31 @@ class CheckComparison {
       const std::optional<Pair> best = OnModel(model, kFolderRounds);
       if (best) AddTime("check, " + model.stem().string(), all.emplace_back(*best));
     }
-    AddMean(work, all);
+    AddMean(work, all, TimesBetter(3));
   }
 
  private:
   static size_t LayersFor(size_t nodes) { return nodes / TransformerOptions::kNodesPerLayer; }
 
-  std::optional<Pair> OnModel(const fs::path& model, int rounds) {
-    std::string_view refuser;
-    const auto trial = [&](std::string_view name, const std::vector<std::string>& command) {
-      return [&refuser, name, command] {
+  using Command = std::vector<std::string>;
+
+  std::optional<Pair> Both(const Command& ours, const Command& peer, int rounds) {
+    const Command* refuser = nullptr;
+    const auto trial = [&](const Command& command) {
+      return [&refuser, &command] {
         const std::optional<Cost> cost = RunProcess({command});
-        if (!cost) refuser = name;
+        if (!cost) refuser = &command;
         return cost.value_or(Cost());
       };
     };
-    const std::vector<Cost> best =
-        BestOf(rounds, {trial("irtrace", {paths_.irtrace, "check", model, "--no-dump"}),
-                        trial(kPeer, {paths_.onnx_peer, model})});
-    if (refuser.empty()) return Pair{best[0], best[1]};
-    board_.Fail(model.string(), absl::StrCat(refuser, " did not exit with 0"));
+    const std::vector<Cost> best = BestOf(rounds, {trial(ours), trial(peer)});
+    if (refuser == nullptr) return Pair{best[0], best[1]};
+    board_.Fail(absl::StrJoin(*refuser, " "), "it did not exit with 0");
     return std::nullopt;
+  }
+
+  std::optional<Pair> OnModel(const fs::path& model, int rounds) {
+    return Both({paths_.irtrace, "check", model, "--no-dump"}, {paths_.onnx_peer, model}, rounds);
   }
 
   std::optional<Pair> OnGenerated(const std::string& name, const TransformerOptions& options) {
@@ -119,7 +144,7 @@ class CheckComparison {
         {work + ", memory", "MB", best.ours.bytes / 1e6, kPeer, best.peer.bytes / 1e6, target});
   }
 
-  void AddMean(const std::string& work, const std::vector<Pair>& all) {
+  void AddMean(const std::string& work, const std::vector<Pair>& all, Target target) {
     if (all.empty()) return;
     Pair mean = {{1}, {1}};
     const double root = 1 / static_cast<double>(all.size());
@@ -127,7 +152,7 @@ class CheckComparison {
       mean.ours.ns *= std::pow(pair.ours.ns, root);
       mean.peer.ns *= std::pow(pair.peer.ns, root);
     }
-    AddTime(work + ", geometric mean", mean, TimesBetter(1));
+    AddTime(work + ", geometric mean", mean, target);
   }
 
   const CheckPaths& paths_;
@@ -140,6 +165,7 @@ void CompareCheck(const CheckPaths& paths, Scoreboard& board) {
   CheckComparison comparison(paths, board);
   comparison.RepeatedLayers();
   comparison.DistinctLayers();
+  comparison.OpenSizes();
   comparison.InlineWeights();
   comparison.GivenModels();
 }

@@ -19,6 +19,9 @@ namespace {
 using Dims = std::vector<int64_t>;
 
 constexpr int64_t kTokens = 128;
+// Among dims, these stand for symbols.
+constexpr int64_t kOpenBatch = -1;
+constexpr int64_t kOpenTokens = -2;
 constexpr int64_t kHeads = 4;
 constexpr size_t kClassesPerFile = 20;
 constexpr size_t kLinesPerClass = 80;
@@ -32,7 +35,14 @@ void Describe(const std::string& name, const Dims& dims, onnx::ValueInfoProto* i
   info->set_name(name);
   onnx::TypeProto::Tensor* type = info->mutable_type()->mutable_tensor_type();
   type->set_elem_type(onnx::TensorProto::FLOAT);
-  for (const int64_t dim : dims) type->mutable_shape()->add_dim()->set_dim_value(dim);
+  for (const int64_t size : dims) {
+    onnx::TensorShapeProto::Dimension* dim = type->mutable_shape()->add_dim();
+    if (size >= 0) {
+      dim->set_dim_value(size);
+    } else {
+      dim->set_dim_param(size == kOpenBatch ? "batch" : "seq");
+    }
+  }
 }
 
 class Builder {
@@ -44,7 +54,7 @@ class Builder {
     std::string x = "input";
     int64_t width = options_.width;
     graph_.set_name("main_graph");
-    Describe(x, {1, kTokens, width}, graph_.add_input());
+    Describe(x, {batch_, tokens_, width}, graph_.add_input());
     for (layer_ = 0; layer_ < options_.layers; ++layer_) {
       const int64_t next_width = options_.distinct_layers ? width + kHeads : width;
       statement_ = 0;
@@ -59,10 +69,10 @@ class Builder {
  private:
   std::string Attention(const std::string& x, int64_t width) {
     const int64_t head = width / kHeads;
-    const Dims flat = {1, kTokens, width};
-    const Dims by_token = {1, kTokens, kHeads, head};
-    const Dims by_head = {1, kHeads, kTokens, head};
-    const Dims square = {1, kHeads, kTokens, kTokens};
+    const Dims flat = {batch_, tokens_, width};
+    const Dims by_token = {batch_, tokens_, kHeads, head};
+    const Dims by_head = {batch_, kHeads, tokens_, head};
+    const Dims square = {batch_, kHeads, tokens_, tokens_};
     module_ = {"attention", "Attention"};
     const std::string normal = Node("LayerNormalization", {x, Weight({width})}, flat);
     const auto project = [&](std::initializer_list<int64_t> order, const Dims& dims) {
@@ -70,7 +80,7 @@ class Builder {
       return Transpose(Reshape(all, by_token), order, dims);
     };
     const std::string query = project({0, 2, 1, 3}, by_head);
-    const std::string key = project({0, 2, 3, 1}, {1, kHeads, head, kTokens});
+    const std::string key = project({0, 2, 3, 1}, {batch_, kHeads, head, tokens_});
     const std::string value = project({0, 2, 1, 3}, by_head);
     std::string y = Node("MatMul", {query, key}, square);
     y = Node("Mul", {y, Weight({1})}, square);
@@ -83,10 +93,10 @@ class Builder {
   }
 
   std::string FeedForward(const std::string& x, int64_t width, int64_t next_width) {
-    const Dims wide = {1, kTokens, 2 * width};
-    const Dims out = {1, kTokens, next_width};
+    const Dims wide = {batch_, tokens_, 2 * width};
+    const Dims out = {batch_, tokens_, next_width};
     module_ = {"mlp", "FeedForward"};
-    std::string y = Node("LayerNormalization", {x, Weight({width})}, {1, kTokens, width});
+    std::string y = Node("LayerNormalization", {x, Weight({width})}, {batch_, tokens_, width});
     y = Node("MatMul", {y, Weight({width, 2 * width})}, wide);
     y = Node("Add", {y, Weight({2 * width})}, wide);
     y = Node("Relu", {y}, wide);
@@ -117,12 +127,32 @@ class Builder {
   }
 
   std::string Reshape(const std::string& x, const Dims& dims) {
+    if (!options_.dynamic_axes) return Node("Reshape", {x, Sizes(dims)}, dims);
+    const std::string open = SizeNode("Shape", {x}, "end", 2, 2);
+    const std::string target = SizeNode("Concat", {open, Sizes({dims.begin() + 2, dims.end()})},
+                                        "axis", 0, std::ssize(dims));
+    return Node("Reshape", {x, target}, dims);
+  }
+
+  std::string SizeNode(std::string_view op, std::initializer_list<std::string> inputs,
+                       std::string_view name, int64_t value, int64_t length) {
+    std::string output = Node(op, inputs, {length});
+    graph_.mutable_value_info()->rbegin()->mutable_type()->mutable_tensor_type()->set_elem_type(
+        onnx::TensorProto::INT64);
+    onnx::AttributeProto* attribute = graph_.mutable_node()->rbegin()->add_attribute();
+    attribute->set_name(name);
+    attribute->set_type(onnx::AttributeProto::INT);
+    attribute->set_i(value);
+    return output;
+  }
+
+  std::string Sizes(const Dims& dims) {
     onnx::TensorProto* shape = graph_.add_initializer();
     shape->set_name(absl::StrCat("val_", graph_.initializer_size()));
     shape->set_data_type(onnx::TensorProto::INT64);
     shape->add_dims(static_cast<int64_t>(dims.size()));
     shape->set_raw_data(dims.data(), dims.size() * sizeof(int64_t));
-    return Node("Reshape", {x, shape->name()}, dims);
+    return shape->name();
   }
 
   std::string Transpose(const std::string& x, std::initializer_list<int64_t> order,
@@ -194,6 +224,8 @@ class Builder {
   const TransformerOptions& options_;
   const std::string data_file_;
   onnx::GraphProto& graph_;
+  const int64_t batch_ = options_.dynamic_axes ? kOpenBatch : 1;
+  const int64_t tokens_ = options_.dynamic_axes ? kOpenTokens : kTokens;
   size_t layer_ = 0;
   size_t statement_ = 0;
   Module module_;

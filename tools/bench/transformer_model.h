@@ -14,12 +14,15 @@ namespace irtrace::bench {
 
 struct TransformerOptions {
   static constexpr size_t kNodesPerLayer = 25;
+  static constexpr size_t kNodesPerDynamicLayer = 33;
 
   size_t layers = 1;
   // A multiple of 4.
   int64_t width = 256;
   // Each layer has a class and a width of its own, so that no stack, module or shape comes twice.
   bool distinct_layers = false;
+  // The batch and the tokens are the symbols batch and seq, and each Reshape computes its target.
+  bool dynamic_axes = false;
   // Otherwise the weights lie in a sparse file beside the model.
   bool inline_weights = false;
 };

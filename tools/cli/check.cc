@@ -70,6 +70,11 @@ class Results {
     const size_t unchecked = checked.coverage.unchecked();
     if (exit_code == kExitOk && (models_ == 1 || unchecked > 0))
       console_.Say(absl::StrCat(path, ": no errors in ", ToString(checked.coverage)));
+    if (exit_code == kExitOk && !checked.conditions.empty())
+      console_.Say(
+          absl::StrCat(path, ": it needs ", checked.conditions, "; `irtrace shapes` shows where"));
+    for (const std::string& doubt : checked.doubts)
+      console_.Say(absl::StrCat(path, ": not decided: ", doubt));
     if (exit_code == kExitErrors && models_ > 1)
       console_.Say(absl::StrCat(path, ": ", Counted(checked.Count(Level::kError), "error")));
     failed_ += exit_code != kExitOk ? 1 : 0;

@@ -41,7 +41,7 @@ TEST_CASE("the last line says which nodes were not checked") {
 
 TEST_CASE("a binary model may be piped in") {
   const Ran ran = Irtrace({"check", "-", "--input-shape", "image:Nx3x64x48", "--show-outputs"},
-                          TextOfFile(kSound));
+                          TextOfFile("testdata/models/unet_dynamic.onnx"));
   CHECK(ran.exit_code == 0);
   CHECK(ran.out == "mask: f32[N,2,32,24]\n");
   CHECK_THAT(Irtrace({"print", "-"}, TextOfFile(kSound)).out, ContainsSubstring("%cat = Concat"));
@@ -140,7 +140,7 @@ TEST_CASE("--json prints one object with each model's results") {
   CHECK(json["models"][1] == Json::parse(R"({"path": "testdata/models/unet.onnx", "status": "ok",
       "errors": 0, "warnings": 0, "nodes": 8, "checked": 8,
       "unchecked": {"unknown_operator": 0, "after_failure": 0, "unread_constant": 0, "unknown_shape": 0, "not_reached": 0},
-      "outputs": {"mask": "f32[1,2,16,16]"}, "dump": null, "results": []})"));
+      "outputs": {"mask": "f32[1,2,16,16]"}, "undecided": [], "dump": null, "results": []})"));
   CHECK(json["models"][2]["status"] == "unreadable");
   CHECK(Json::parse(Irtrace({"check", kSound, "--json"}).out)["ok"] == true);
 }

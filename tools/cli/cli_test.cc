@@ -4,8 +4,10 @@
 #include <vector>
 
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_split.h"
 #include "catch2/catch_test_macros.hpp"
 #include "catch2/matchers/catch_matchers_string.hpp"
+#include "irtrace/ir/graph/rules.h"
 #include "irtrace/tools/cli/commands.h"
 #include "irtrace/tools/cli/test_command.h"
 #include "irtrace/trace/testing/isolation.h"
@@ -21,25 +23,64 @@ using testing::TextOfFile;
 fs::path OnlyDump(const fs::path& rank) { return fs::directory_iterator(rank)->path(); }
 
 TEST_CASE("a sound model exits 0, and prints its outputs as data") {
-  const Ran ran = Irtrace({"check", "--input-shape", "image=N,3,?,64", kSound, "--show-outputs"});
+  const Ran ran = Irtrace({"check", "--input-shape", "image=N,3,?,32", kSound, "--show-outputs"});
   CHECK(ran.exit_code == 0);
-  CHECK(ran.out == "mask: f32[N,2,?,32]\n");
+  CHECK(ran.out == "mask: f32[N,2,?,16]\n");
   CHECK_THAT(ran.err, ContainsSubstring("no errors in 8 nodes"));
 }
 
-TEST_CASE("the README shows the real message") {
+TEST_CASE("the README shows the real output") {
+  constexpr const char* kDynamic = "testdata/models/unet_dynamic.onnx";
   // Runfiles are links, which the search for sources does not follow.
   const fs::path root = testing::NewFolder();
   const std::string readme = TextOfFile("README.md");
-  for (const char* file : {kBroken, "testdata/models/unet.py"})
+  for (const char* file : {kDynamic, "testdata/models/unet.py"})
     Write(root / file, TextOfFile(file));
   const fs::path runfiles = fs::current_path();
   fs::current_path(root);
-  const Ran ran = Irtrace({"check", kBroken, "--no-dump"});
+  const Ran shapes = Irtrace({"shapes", kDynamic});
+  const Ran check = Irtrace({"check", kDynamic, "--dim", "height=30", "--no-dump"});
   fs::current_path(runfiles);
-  CHECK(ran.exit_code == 1);
-  CHECK_THAT(ran.err, StartsWith("error[ONX012"));
-  CHECK_THAT(readme, ContainsSubstring(ran.err) && ContainsSubstring(kBroken));
+  CHECK_THAT(shapes.out, StartsWith("inputs "));
+  CHECK_THAT(check.err, StartsWith("error[ONX012"));
+  CHECK_THAT(readme, ContainsSubstring(shapes.out) && ContainsSubstring(check.err) &&
+                         ContainsSubstring(kDynamic));
+}
+
+TEST_CASE("shapes prints the contract as JSON, and check sums it up") {
+  const fs::path model = Write(testing::NewFolder() / "m.onnxtxt", R"(
+    g (float["batch size",seq] x, float[?] w) => (float[] y, int64[] z) <int64[2] s = {-1, 4}> {
+      [add] t = Add(x, w)
+      [cut] y = Reshape(w, s)
+      n = NonZero(x)
+      [join] z = Concat<axis = 0>(n, n)
+      [odd] q = Reshape(n, s)
+    })");
+  const Ran ran = Irtrace({"shapes", model, "--json"});
+  CHECK(ran.exit_code == 0);
+  CHECK_THAT(
+      ran.out,
+      StartsWith(
+          R"({"inputs":{"x":["batch_size","seq"],"w":["w_0"]},"outputs":{"y":["w_0 // 4",4],"z":[4,null]},)") &&
+          ContainsSubstring(R"({"condition":"w_0 % 4 == 0","node":"cut",)") &&
+          ContainsSubstring(R"({"condition":"seq == w_0 or seq == 1","node":"add",)") &&
+          ContainsSubstring(R"("broadcast":"seq == 1")") &&
+          ContainsSubstring(R"("undecided":["Reshape at m.onnxtxt:7)"));
+  CHECK_THAT(Irtrace({"check", model}).err,
+             ContainsSubstring("it needs w_0 % 4 == 0, seq == w_0;"));
+  CHECK(Irtrace({"check", model, "--dim", "batch_size=2", "--dim", "batch_size=3"}).exit_code == 2);
+  CHECK(Irtrace({"check", model, "--input", "x=f32[2"}).exit_code == 2);
+}
+
+TEST_CASE("a frozen dim is named in SARIF, and the page of a failure has the contract") {
+  const fs::path folder = testing::NewFolder();
+  const fs::path model = Write(folder / "m.ir", ir::kFrozenDim.example);
+  CHECK_THAT(Irtrace({"check", model, "--sarif", "-"}).out, ContainsSubstring(R"("dim":"batch")"));
+  CHECK(Irtrace({"check", model, "--dim", "batch=2", "--dump-dir", folder / "dumps"}).exit_code ==
+        1);
+  const fs::path dump = *fs::directory_iterator(folder / "dumps/rank_0");
+  CHECK_THAT(TextOfFile(dump / "analyze_fail.html"),
+             ContainsSubstring("the model runs where") && ContainsSubstring("batch == 1"));
 }
 
 TEST_CASE("a failure leaves a dump that can be checked and explained") {
@@ -226,10 +267,18 @@ TEST_CASE("each rule of our frontends fires on its example, and not on its fix")
     ++tried;
     CAPTURE(rule->id);
     const fs::path path = folder / (rule->id.starts_with("ONX") ? "example.onnxtxt" : "example.ir");
-    CHECK_THAT(Irtrace({"check", "--no-dump", Write(path, rule->example)}).err,
+    // An example's first line may be a comment with an option and its value.
+    const auto check = [&](std::string_view example) {
+      std::vector<std::string> arguments = {"check", "--no-dump", Write(path, example)};
+      const std::vector<std::string> words =
+          absl::StrSplit(example.substr(0, example.find('\n')), ' ');
+      if (words[0] == "#" || words[0] == "//")
+        arguments.insert(arguments.end(), words.begin() + 1, words.end());
+      return Irtrace(arguments).err;
+    };
+    CHECK_THAT(check(rule->example),
                StartsWith(absl::StrCat(LevelName(rule->level), "[", rule->id)));
-    CHECK_THAT(Irtrace({"check", "--no-dump", Write(path, rule->fixed_example)}).err,
-               StartsWith(path.string() + ": no errors"));
+    CHECK_THAT(check(rule->fixed_example), StartsWith(path.string() + ": no errors"));
   }
   CHECK(tried > 30);
 }

@@ -66,20 +66,53 @@ ir::RuleLevel ParseRuleLevel(const std::string& text) {
   throw bad("'" + name + "' is not one of none, note, warning and error");
 }
 
-void AddCompileOptions(CLI::App& command, ir::CompileOptions& options) {
-  Repeated(command, "--input-shape", "NAME=D,D,...",
-           "Give an input this shape, such as x=1,3,224,224 or x:1x3x224x224. A dim may also be a "
-           "name or ?",
-           [&options](const std::string& value) {
-             const absl::StatusOr<std::vector<ir::InputShape>> shapes = ir::ParseInputShapes(value);
-             if (!shapes.ok())
-               throw CLI::ValidationError("--input-shape", std::string(shapes.status().message()));
-             for (const ir::InputShape& shape : *shapes) {
-               if (std::ranges::count(options.input_shapes, shape.name, &ir::InputShape::name) > 0)
-                 throw CLI::ValidationError("--input-shape", "'" + shape.name + "' is given twice");
-               options.input_shapes.push_back(shape);
-             }
+template <typename Value>
+Value Parsed(const char* option, absl::StatusOr<Value> parsed) {
+  if (!parsed.ok()) throw CLI::ValidationError(option, std::string(parsed.status().message()));
+  return *std::move(parsed);
+}
+
+void AddInputOptions(CLI::App& command, ir::InputOptions& inputs) {
+  const auto once = [&inputs](const char* option, const std::string& name) {
+    if (std::ranges::count(inputs.shapes, name, &ir::InputShape::name) > 0 ||
+        std::ranges::count(inputs.types, name, &ir::InputType::name) > 0)
+      throw CLI::ValidationError(option, "'" + name + "' is given twice");
+  };
+  Repeated(command, "--dim", "NAME=N|LO..HI[:STEP]",
+           "Give a dynamic dim this size in all inputs, or require that every size of a range runs",
+           [&inputs](const std::string& value) {
+             const ir::DimRange range = Parsed("--dim", ir::ParseDimRange(value));
+             if (std::ranges::count(inputs.dims, range.name, &ir::DimRange::name) > 0)
+               throw CLI::ValidationError("--dim", "'" + range.name + "' is given twice");
+             inputs.dims.push_back(range);
            });
+  Repeated(
+      command, "--input-shape", "NAME=D,D,...",
+      "Give an input this shape, such as x=1,3,224,224 or x:1x3x224x224. A dim may also be a "
+      "name or ?",
+      [&inputs, once](const std::string& value) {
+        for (const ir::InputShape& shape : Parsed("--input-shape", ir::ParseInputShapes(value))) {
+          once("--input-shape", shape.name);
+          inputs.shapes.push_back(shape);
+        }
+      });
+  Repeated(command, "--input", "NAME=TYPE",
+           "Give an input this type, and perhaps values, such as t=f32[1] or flag=bool[1]{0}",
+           [&inputs, once](const std::string& value) {
+             const ir::InputType input = Parsed("--input", ir::ParseInputType(value));
+             once("--input", input.name);
+             inputs.types.push_back(input);
+           });
+}
+
+void AddCompileOptions(CLI::App& command, ir::CompileOptions& options) {
+  AddInputOptions(command, options.inputs);
+  command
+      .add_option_function<std::string>(
+          "--runtime", [&options](const std::string& /*name*/) { options.for_onnxruntime = true; },
+          "Also check that this runtime has the model's versions, and a CPU kernel for each node")
+      ->check(CLI::IsMember({"onnxruntime"}))
+      ->type_name("");
   Repeated(
       command, "--level", "RULE=LEVEL",
       "Report a rule, given by id or name, as none, note, warning or error",
@@ -192,8 +225,7 @@ int Main(std::vector<std::string> arguments, const Console& console) {
   app.set_version_flag("--version", absl::StrCat("irtrace ", kVersion));
   app.require_subcommand(0, 1);
   app.footer(
-      "`irtrace COMMAND --help` lists a command's options. To begin:\nirtrace check model.onnx "
-      "--input-shape x=1,3,224,224");
+      "`irtrace COMMAND --help` lists a command's options. To begin:\nirtrace check model.onnx");
   int exit_code = kExitOk;
   const auto add = [&](const std::string& name, const std::string& help, auto run) -> CLI::App& {
     return *app.add_subcommand(name, help)->footer("")->callback([&exit_code, run] {
@@ -205,6 +237,16 @@ int Main(std::vector<std::string> arguments, const Console& console) {
   AddCheckOptions(add("check", "Check the types, shapes and structure of models",
                       [&] { return Check(check, console); }),
                   check);
+
+  std::string model;
+  ir::CompileOptions compile{.context = {.dump = {.enabled = false}}};
+  bool json = false;
+  CLI::App& shapes =
+      add("shapes", "Print the input sizes that a model accepts, and the sizes that it gives",
+          [&] { return Shapes(model, compile, json, console); });
+  shapes.add_option("MODEL", model, kModelHelp)->required()->type_name("");
+  shapes.add_flag("--json", json, "Print one JSON object");
+  AddCompileOptions(shapes, compile);
 
   std::vector<std::string> paths;
   std::string format = "text";
@@ -224,8 +266,6 @@ int Main(std::vector<std::string> arguments, const Console& console) {
       ->type_name("");
   explain.add_flag("--all-frames", all_frames, "Show library frames too");
 
-  std::string model;
-  ir::CompileOptions compile{.context = {.dump = {.enabled = false}}};
   CLI::App& print = add("print", "Print a model as typed IR, with the origin of each node",
                         [&] { return Print(model, compile, console); });
   print.add_option("MODEL", model, kModelHelp)->required()->type_name("");

@@ -34,6 +34,8 @@ int Check(const CheckOptions& options, const Console& console);
 
 int Print(const std::string& model, const ir::CompileOptions& options, const Console& console);
 
+int Shapes(const std::string& model, ir::CompileOptions options, bool json, const Console& console);
+
 struct WriteTableOptions {
   std::string model;
   std::string output;

@@ -4,20 +4,14 @@
 #include <ostream>
 #include <string>
 
-#include "absl/strings/str_replace.h"
 #include "irtrace/tools/cli/console.h"
-#include "nlohmann/json.hpp"
+#include "irtrace/tools/cli/json_text.h"
 
 namespace irtrace::cli {
 namespace {
 
-using Json = nlohmann::ordered_json;
-
 constexpr std::array<const char*, ir::kGapCount> kGapKeys = {
     "unknown_operator", "after_failure", "unread_constant", "unknown_shape", "not_reached"};
-
-Json OrNull(std::string_view text) { return text.empty() ? Json() : Json(text); }
-Json OrNull(uint32_t number) { return number == 0 ? Json() : Json(number); }
 
 Json ResultJson(const Report& report, const TextOptions& text) {
   const SourceFrame* primary = PlacesOf(report).primary;
@@ -50,6 +44,7 @@ void ResultsJson::Add(std::string_view path, const CheckedModel& checked, std::s
                {"checked", checked.coverage.nodes - checked.coverage.unchecked()},
                {"unchecked", Json::object()},
                {"outputs", Json::object()},
+               {"undecided", checked.doubts},
                {"dump", OrNull(dump)},
                {"results", Json::array()}};
   for (size_t i = 0; i < ir::kGapCount; ++i)
@@ -57,11 +52,7 @@ void ResultsJson::Add(std::string_view path, const CheckedModel& checked, std::s
   for (const auto& [name, type] : checked.outputs) json["outputs"][name] = type;
   for (const auto& report : checked.run.reports)
     json["results"].push_back(ResultJson(*report, text_));
-  const std::string text =
-      json.dump(-1, ' ', /*ensure_ascii=*/true, Json::error_handler_t::replace);
-  // A CI runner obeys "##[" even within a string.
-  out_ << (std::exchange(begun_, true) ? ",\n" : "{\"models\":[\n")
-       << absl::StrReplaceAll(text, {{"##", R"(\u0023\u0023)"}}) << std::flush;
+  out_ << (std::exchange(begun_, true) ? ",\n" : "{\"models\":[\n") << JsonText(json) << std::flush;
 }
 
 void ResultsJson::Finish(bool ok) { out_ << "\n],\"ok\":" << (ok ? "true" : "false") << "}\n"; }

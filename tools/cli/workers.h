@@ -4,8 +4,8 @@
 //   Workers workers(models.size(), cores, [&](size_t i) { return Check(models[i]); });
 //   for (size_t i = 0; i < models.size(); ++i) Show(workers.Take(i));
 //
-// A child does one job after another, since libonnx is slow to start. The children are forked, so
-// the process must have no other threads.
+// A child does one job after another, since a fork costs as much as a small model. The children are
+// forked, so the process must have no other threads.
 
 #ifndef IRTRACE_TOOLS_CLI_WORKERS_H_
 #define IRTRACE_TOOLS_CLI_WORKERS_H_

@@ -1,6 +1,6 @@
 // Analyses one node of any operator and version. It has the counts and element types that its
-// schema asks for, so that odd ranks, sizes and attributes get as far as the inference. libonnx is
-// not instrumented, and mutations of whole models seldom find their way through it.
+// schema asks for, so that odd ranks, sizes and attributes get as far as its definition. Mutations
+// of whole models seldom get that far.
 
 #include <algorithm>
 #include <array>

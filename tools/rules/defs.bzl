@@ -5,7 +5,7 @@
     irtrace_model_test(
         name = "unet_test",
         models = ["unet.onnx"],
-        input_shapes = {"x": "1,3,224,224"},
+        dims = {"batch": "1..8", "height": "32..1024:32", "width": "32..1024:32"},
         data = ["unet.py"],
     )
 
@@ -42,6 +42,8 @@ fi
 def _model_test_impl(ctx):
     files = ctx.files.models + ctx.files.data
     arguments = ["--input-shape=%s=%s" % item for item in ctx.attr.input_shapes.items()]
+    arguments += ["--dim=%s=%s" % item for item in ctx.attr.dims.items()]
+    arguments += ["--level=%s=%s" % item for item in ctx.attr.levels.items()]
     arguments += [model.short_path for model in ctx.files.models]
     return _script(ctx, _MODEL_TEST.format(
         arguments = " ".join([_quoted(each) for each in arguments]),
@@ -56,8 +58,10 @@ irtrace_model_test = rule(
     test = True,
     attrs = {
         "data": attr.label_list(allow_files = True, doc = "Python sources and external weights."),
+        "dims": attr.string_dict(doc = "Sizes such as \"8\" or ranges such as \"32..1024:32\", by dim name."),
         "expect_errors": attr.bool(doc = "Pass only if the check finds errors."),
         "input_shapes": attr.string_dict(doc = "Dims such as \"1,3,224,224\", by input name."),
+        "levels": attr.string_dict(doc = "Levels such as \"none\", by rule."),
         "models": attr.label_list(allow_empty = False, allow_files = True, mandatory = True),
         "_tool": attr.label(default = "//tools:irtrace", executable = True, cfg = "target"),
     },

@@ -24,8 +24,6 @@ constexpr size_t kMaxCachedAttributeBytes = 1024;
 // Each of a node's inputs may be missing, and each report lists them.
 constexpr size_t kMaxDescribedInputs = 16;
 
-constexpr std::string_view kRuntimeDomain = "com.microsoft";
-
 // What the graphs of one function, or the main graph and its subgraphs, share.
 struct Family {
   const Opsets& opsets;
@@ -35,19 +33,6 @@ struct Family {
   absl::flat_hash_map<std::string, const ir::Operator*> operators;
   std::string key;
 };
-
-// onnxruntime's optimiser writes some operators of its own without their domain.
-std::string_view DomainOf(const NodeView& node, const Opsets& opsets) {
-  if (!node.domain.empty()) return node.domain;
-  const auto standard = opsets.find("");
-  const bool early_layer_norm = node.op == "LayerNormalization" &&
-                                opsets.contains(kRuntimeDomain) && standard != opsets.end() &&
-                                standard->second < 17;
-  return early_layer_norm || node.op == "SimplifiedLayerNormalization" ||
-                 node.op.starts_with("Memcpy")
-             ? kRuntimeDomain
-             : "";
-}
 
 // It is also the host of its node frames, whose subject is a NodeView.
 class GraphImporter final : public EvalHost {
@@ -71,11 +56,7 @@ class GraphImporter final : public EvalHost {
       const TraceGuard imported(ir::kImported);
       ImportInputs();
     }
-    for (NodeView node; position_ < view_.nodes.size() && state_.damage == Damage::kNone;
-         ++position_) {
-      ReadNode(view_.nodes[position_], state_.damage, node);
-      ImportNode(node);
-    }
+    ImportNodes();
     for (const ValueView& output : view_.outputs)
       graph_->outputs.push_back(Find(output.name, nullptr));
     if (!family_.is_main) return;
@@ -96,18 +77,58 @@ class GraphImporter final : public EvalHost {
   }
 
  private:
+  // In the order of the file, until a node comes too early.
+  void ImportNodes() {
+    std::optional<WiringFault> disorder;
+    NodeView node;
+    for (; position_ < view_.nodes.size() && state_.damage == Damage::kNone; ++position_) {
+      ReadNode(view_.nodes[position_], state_.damage, node);
+      const std::vector<SubgraphView> subgraphs = SubgraphsOf(node, state_.damage);
+      if (!LookUpInputs(node) || !subgraphs.empty()) disorder = wiring().Disorder(position_);
+      if (disorder) break;
+      ImportNode(node, subgraphs, nullptr);
+    }
+    if (!disorder) return;
+    const size_t early = position_;
+    for (const size_t index : wiring().SortedFrom(early)) {
+      ReadNode(view_.nodes[position_ = index], state_.damage, node);
+      LookUpInputs(node);
+      ImportNode(node, SubgraphsOf(node, state_.damage), index == early ? &*disorder : nullptr);
+    }
+    position_ = view_.nodes.size();
+  }
+
+  // Fills `inputs_`, and returns whether all are defined.
+  bool LookUpInputs(const NodeView& node) {
+    inputs_.clear();
+    bool all = true;
+    for (const std::string_view name : node.inputs)
+      all &=
+          inputs_.emplace_back(name.empty() ? nullptr : Defined(name)) != nullptr || name.empty();
+    return all;
+  }
+
+  void Report(const WiringFault& fault) {
+    if (state_.damage != Damage::kNone) return;
+    Diagnostic diagnostic(*fault.rule, Printable(fault.message));
+    if (fault.producer)
+      diagnostic.AddLocation(OriginOf(*fault.producer),
+                             absl::StrCat(Printable(fault.name), " is produced here"));
+    diagnostic.AddHelp(ir::HelpOf(*fault.rule)).Emit();
+  }
+
   // Nothing has been inferred yet, so this is the type that the model states, if it does.
   std::string StatedType(std::string_view name) const {
     const Node* value = Defined(name);
     if (value == nullptr) return "undefined";
     if (value->type != nullptr) return ToString(module_.types(), *value->type);
     if (stated_.empty()) {
-      for (const ValueView& each : view_.recorded) stated_.emplace(each.name, each.type);
+      for (const ValueView& each : view_.recorded) stated_.emplace(each.name, &each.type);
     }
     const auto stated = stated_.find(name);
     return stated == stated_.end()
                ? ""
-               : ToString(module_.types(), *state_.values.ReadType(stated->second));
+               : ToString(module_.types(), *state_.values.ReadType(*stated->second));
   }
 
   Node* Defined(std::string_view name) const {
@@ -122,25 +143,37 @@ class GraphImporter final : public EvalHost {
     for (const std::string_view tensor : view_.initializers)
       AddWeight(state_.values.ReadTensor(tensor));
     for (const std::string_view tensor : view_.sparse_initializers)
-      AddWeight(state_.values.ReadSparseTensor(tensor));
+      AddWeight(state_.values.ReadSparseTensor({tensor}));
     const bool is_main = graph_ == &module_.main();
     for (const ValueView& input : view_.inputs) {
+      const bool is_typed = is_main || graph_->parameters.size() < typed_parameters_;
+      const Type* type = is_typed ? state_.values.ReadType(input.type) : nullptr;
       // An input that has a weight is that weight, unless a caller passes it.
-      if (is_main && values_.contains(input.name)) continue;
-      // What a subgraph is given decides its types, not what it declares.
-      values_[input.name] = module_.AddParameter(
-          graph_, input.name, is_main ? state_.values.ReadType(input.type) : nullptr);
+      if (const auto weight = values_.find(input.name); is_main && weight != values_.end()) {
+        if (weight->second->kind == ir::NodeKind::kConstant)
+          state_.defaults.push_back({weight->second, type});
+        continue;
+      }
+      values_[input.name] = module_.AddParameter(graph_, input.name, type);
     }
   }
 
   void AddWeight(const NamedTensor& tensor) {
     values_[tensor.name] = module_.AddConstant(graph_, tensor.name, tensor.type);
+    if (!tensor.wrong_count || state_.damage != Damage::kNone) return;
+    Diagnostic(kMalformedModel,
+               Printable(absl::StrCat("the weight ", tensor.name, " is ",
+                                      ToString(module_.types(), *tensor.type), ", but holds ",
+                                      Counted(*tensor.wrong_count, "element"))))
+        .Emit();
   }
 
   void Record(const ValueView& value) {
     const auto found = values_.find(value.name);
     if (found == values_.end() || found->second->kind != ir::NodeKind::kCall) return;
     Node* node = found->second;
+    // A Constant becomes a weight, whose record no runtime looks at.
+    if (OperatorName(*node) == "Constant") return;
     const Type* type = state_.values.ReadType(value.type);
     if (type == module_.types().Unknown()) return;
     // The shapes in a loop's body change from one round to the next.
@@ -164,15 +197,9 @@ class GraphImporter final : public EvalHost {
     GraphImporter* owner = this;
     while (owner != nullptr && !owner->wiring().Produces(name)) owner = owner->outer_;
     if (owner == nullptr) owner = this;
-    const std::optional<WiringFault> fault = owner->wiring().Diagnose(
-        name, owner->position_, user != nullptr ? user->op : "the graph's output");
-    if (fault && state_.damage == Damage::kNone) {
-      Diagnostic diagnostic(*fault->rule, Printable(fault->message));
-      if (fault->producer)
-        diagnostic.AddLocation(owner->OriginOf(*fault->producer),
-                               absl::StrCat(Printable(name), " is produced here"));
-      diagnostic.AddHelp(ir::HelpOf(*fault->rule)).Emit();
-    }
+    if (const std::optional<WiringFault> fault = owner->wiring().Diagnose(
+            name, owner->position_, user != nullptr ? user->op : "the graph's output"))
+      owner->Report(*fault);
     return Failed(name);
   }
 
@@ -195,14 +222,18 @@ class GraphImporter final : public EvalHost {
   void Define(std::string_view name, Node* value, const NodeView& node) {
     if (name.empty()) return;
     const auto [entry, is_new] = values_.try_emplace(name, value);
-    if (is_new || state_.damage != Damage::kNone) return;
-    const Node& first = *entry->second;
+    const Node* taken = !is_new             ? entry->second
+                        : outer_ != nullptr ? outer_->Defined(name)
+                                            : nullptr;
+    if (taken == nullptr || state_.damage != Damage::kNone) return;
+    const Node& first = *taken;
     const std::string earlier = first.kind == ir::NodeKind::kParameter ? "an input"
                                 : first.kind == ir::NodeKind::kConstant
                                     ? "a weight"
                                     : absl::StrCat("the result of ", OperatorName(first));
-    Diagnostic diagnostic(kDuplicateName, Printable(absl::StrCat(node.op, " writes ", name,
-                                                                 ", which is already ", earlier)));
+    Diagnostic diagnostic(kDuplicateName,
+                          Printable(absl::StrCat(node.op, " writes ", name, ", which is already ",
+                                                 earlier, is_new ? " in an enclosing graph" : "")));
     if (first.kind == ir::NodeKind::kCall)
       diagnostic.AddLocation(first.debug_info,
                              absl::StrCat(Printable(name), " is first written here"));
@@ -216,9 +247,8 @@ class GraphImporter final : public EvalHost {
       std::vector<ir::Attribute> attributes =
           state_.values.ReadAttributes(node.attributes, is_constant ? node.outputs[0] : "");
       if (is_call) return module_.Builtin("call", std::move(attributes));
-      const std::string_view domain = DomainOf(node, family_.opsets);
-      const auto opset = family_.opsets.find(domain);
-      return module_.GetOperator({std::string(domain), std::string(node.op),
+      const auto opset = family_.opsets.find(node.domain);
+      return module_.GetOperator({std::string(node.domain), std::string(node.op),
                                   opset != family_.opsets.end() ? opset->second : 0,
                                   std::move(attributes), node.outputs.size()});
     };
@@ -243,8 +273,14 @@ class GraphImporter final : public EvalHost {
     return op;
   }
 
-  ir::Graph* ImportSubgraph(const SubgraphView& subgraph, const RecordedOrigin& owner,
-                            DebugInfo owner_info) {
+  Node* ImportSubgraph(const SubgraphView& subgraph, std::string_view op,
+                       const RecordedOrigin& owner, DebugInfo owner_info) {
+    if (subgraph.graph.empty()) {
+      const Type* result = module_.types().Unknown();
+      const TraceGuard from(ir::kImported, owner_info);
+      return module_.AddConstant(graph_, subgraph.attribute,
+                                 module_.types().Compound(ir::TypeKind::kSignature, {&result, 1}));
+    }
     const GraphView view = ReadGraph(subgraph.graph, state_.damage);
     ir::Graph* graph = nullptr;
     {
@@ -252,12 +288,15 @@ class GraphImporter final : public EvalHost {
       graph = module_.AddGraph(view.name.empty() ? subgraph.attribute : view.name, graph_);
     }
     state_.too_deep |= depth_ >= ir::kMaxNesting;
-    if (state_.too_deep) return graph;
+    if (state_.too_deep) return graph->value;
     const Surroundings around = owner.stack->empty() && owner.modules->empty()
                                     ? surroundings_
                                     : Surroundings{*owner.stack, *owner.modules, true};
-    GraphImporter(state_, family_, view, graph, this, around).Import();
-    return graph;
+    GraphImporter importer(state_, family_, view, graph, this, around);
+    // What a subgraph is given decides its types, but for the rank of a loop's counter.
+    importer.typed_parameters_ = op == "Loop" ? 1 : 0;
+    importer.Import();
+    return graph->value;
   }
 
   ir::Graph* GraphOf(Function& function) {
@@ -269,13 +308,14 @@ class GraphImporter final : public EvalHost {
     return function.graph;
   }
 
-  void ImportNode(const NodeView& node) {
+  // Its inputs have been looked up.
+  void ImportNode(const NodeView& node, std::span<const SubgraphView> subgraphs,
+                  const WiringFault* disorder) {
     Function* callee = state_.FindFunction(node);
+    if (callee != nullptr) subgraphs = {};
     const RecordedOrigin origin = state_.origins.Read(node);
     state_.has_stacks |= !origin.stack->empty();
     const ir::Operator* op = OperatorOf(node, callee != nullptr);
-    const std::vector<SubgraphView> subgraphs =
-        callee != nullptr ? std::vector<SubgraphView>() : SubgraphsOf(node, state_.damage);
 
     // The node is made first, so that its frame has its origin while its operands are looked up.
     const size_t first_input = callee != nullptr ? 1 : 0;
@@ -305,9 +345,11 @@ class GraphImporter final : public EvalHost {
     const NodeFrame frame("import", call->debug_info, this, &node);
     if (callee != nullptr) call->operands[0] = GraphOf(*callee)->value;
     for (size_t i = 0; i < node.inputs.size(); ++i)
-      call->operands[first_input + i] = Find(node.inputs[i], &node);
+      call->operands[first_input + i] =
+          inputs_[i] != nullptr ? inputs_[i] : Find(node.inputs[i], &node);
+    if (disorder != nullptr && !wiring().found_cycle()) Report(*disorder);
     for (size_t i = 0; i < subgraphs.size(); ++i) {
-      call->operands[inputs + i] = ImportSubgraph(subgraphs[i], origin, call->debug_info)->value;
+      call->operands[inputs + i] = ImportSubgraph(subgraphs[i], node.op, origin, call->debug_info);
     }
     graph_->nodes.push_back(call);
 
@@ -329,13 +371,16 @@ class GraphImporter final : public EvalHost {
   const size_t depth_;
   const Surroundings surroundings_;
 
+  // How many of the parameters keep their declared types, if the graph is not the main one.
+  size_t typed_parameters_ = 0;
   // The index of the node that is being imported.
   size_t position_ = 0;
   absl::flat_hash_map<std::string_view, Node*> values_;
   absl::flat_hash_map<Node*, std::vector<const Type*>> recorded_tuples_;
   // These two are filled at the first fault.
   std::optional<Wiring> wiring_;
-  mutable absl::flat_hash_map<std::string_view, std::string_view> stated_;
+  mutable absl::flat_hash_map<std::string_view, const Parts*> stated_;
+  std::vector<Node*> inputs_;
   std::vector<Node*> operands_;
 };
 

@@ -11,6 +11,7 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "irtrace/ir/graph/graph.h"
+#include "irtrace/ir/onnx/import/importer.h"
 #include "irtrace/ir/onnx/pytorch/node_origins.h"
 #include "irtrace/ir/onnx/read/value_reader.h"
 #include "irtrace/ir/onnx/read/views.h"
@@ -38,6 +39,7 @@ struct ImportState {
   bool has_stacks = false;
   // See ImportedModel.
   absl::flat_hash_map<std::string, std::string> inferred_origins;
+  std::vector<DefaultInput> defaults;
 
   Function* FindFunction(const NodeView& node) const {
     if (functions.empty()) return nullptr;

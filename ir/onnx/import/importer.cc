@@ -28,6 +28,8 @@ namespace fs = std::filesystem;
 
 // Models before this IR version have no opset imports, and use opset 1.
 constexpr int64_t kFirstWithOpsets = 3;
+// Before this one, every weight is listed as an input, and none can be overridden.
+constexpr int64_t kFirstWithDefaults = 4;
 
 // Tells each function the stacks of its body and of its calls.
 void FindOverlaps(ImportState& state, const GraphView& main) {
@@ -106,7 +108,8 @@ class DecodedModel {
     view_ = ReadModel(bytes_, damage);
     if (view_.opsets.empty() && view_.ir_version > 0 && view_.ir_version < kFirstWithOpsets)
       view_.opsets[""] = 1;
-    if (damage != Damage::kNone || !view_.graph || (view_.opsets.empty() && view_.ir_version <= 0))
+    if (damage != Damage::kNone || view_.graph.empty() ||
+        (view_.opsets.empty() && view_.ir_version <= 0))
       return absl::InvalidArgumentError(WhyNotAModel(bytes_, damage));
     return view_.opsets.empty()
                ? absl::InvalidArgumentError("it imports no opset; it may be truncated")
@@ -158,7 +161,7 @@ absl::Status Import(const ModelFile& file, const ModelFile* original, TraceManag
   ImportState state{module, damage, ValueReader(module.types(), model, file.path, damage),
                     NodeOrigins(traces, imported.frames, imported.from_pytorch, decoded.positions(),
                                 lender ? &*lender : nullptr)};
-  const GraphView main = ReadGraph(*model.graph, damage);
+  const GraphView main = ReadGraph(model.graph, damage);
   imported.optimised = IsOptimised(model);
   imported.from_dynamo = imported.from_pytorch && HasDynamoNames(main, damage);
   if (imported.from_pytorch) {
@@ -166,7 +169,7 @@ absl::Status Import(const ModelFile& file, const ModelFile* original, TraceManag
     for (const std::string_view tensor : main.initializers)
       state.origins.AddWeightName(NameOfTensor(tensor, damage));
     for (const std::string_view tensor :
-         ReadGraph(decoded_original.view().graph.value_or(""), damage).initializers)
+         ReadGraph(decoded_original.view().graph, damage).initializers)
       state.origins.AddWeightName(NameOfTensor(tensor, damage));
   }
   for (const std::string_view function : model.functions) {
@@ -184,6 +187,13 @@ absl::Status Import(const ModelFile& file, const ModelFile* original, TraceManag
     return absl::InvalidArgumentError(
         absl::StrCat("its graphs nest more than ", ir::kMaxNesting, " deep"));
   }
+  imported.ir_version = model.ir_version;
+  if (model.ir_version <= 0) {
+    Diagnostic(kMalformedModel, "the model has no IR version")
+        .AddHelp("set model.ir_version, as onnx.helper.make_model does")
+        .Emit();
+  }
+  if (model.ir_version >= kFirstWithDefaults) imported.defaults = std::move(state.defaults);
   imported.has_stacks = state.has_stacks || !decoded.positions().empty();
   imported.inferred_origins = std::move(state.inferred_origins);
   for (const auto& [location, data] : state.values.external().Finish()) {

@@ -7,8 +7,10 @@
 #ifndef IRTRACE_IR_ONNX_IMPORT_IMPORTER_H_
 #define IRTRACE_IR_ONNX_IMPORT_IMPORTER_H_
 
+#include <cstdint>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/container/flat_hash_set.h"
@@ -24,7 +26,15 @@ struct ModelFile {
   std::string_view bytes;
 };
 
+// A weight that the model also lists as an input, so that a caller may give another.
+struct DefaultInput {
+  ir::Node* weight;
+  const ir::Type* declared;
+};
+
 struct ImportedModel {
+  int64_t ir_version = 0;
+  std::vector<DefaultInput> defaults;
   bool from_pytorch = false;
   // By the exporter that always records stacks.
   bool from_dynamo = false;

@@ -168,7 +168,7 @@ TEST_CASE("each wiring fault is reported once, and nothing that follows from it"
   REQUIRE(program.reports.size() == 4);
   CHECK(program.reports[0]->message == "Relu needs gone, which no input, weight or node produces");
   CHECK(program.reports[1]->message ==
-        "Relu needs r, which is computed from its own result: Relu -> Tanh -> Abs -> Relu");
+        "Tanh needs p, which is computed from its own result: Tanh -> Abs -> Relu -> Tanh");
   CHECK_THAT(program.reports[2]->message, ContainsSubstring("the graph's output needs absent"));
   CHECK(program.reports[3]->rule->name == "inner-size-mismatch");
 }

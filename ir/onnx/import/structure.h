@@ -8,6 +8,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "absl/container/flat_hash_map.h"
@@ -20,7 +21,8 @@ namespace irtrace::onnx {
 struct WiringFault {
   const Rule* rule;
   std::string message;
-  // The node that produces the value later, if one does.
+  // The value, and the node that produces it if one does.
+  std::string_view name;
   std::optional<size_t> producer;
 };
 
@@ -30,10 +32,20 @@ class Wiring {
  public:
   Wiring(const GraphView& graph, Damage& damage);
 
+  bool found_cycle() const { return searches_ > 0; }
+
   bool Produces(std::string_view name) const { return producers_.contains(name); }
 
-  // `user` is the index of the node that needs `name`, or the number of nodes for an output, and
-  // `user_text` names it. Empty if the same cause has been reported.
+  // A warning if a later node produces something that this one or its subgraphs use.
+  std::optional<WiringFault> Disorder(size_t node) const;
+
+  // The nodes from `first` on, in an order in which each follows the producers of its operands and
+  // of those that its subgraphs use, as far as cycles allow.
+  std::vector<size_t> SortedFrom(size_t first) const;
+
+  // For a graph whose nodes were taken in that order. `user` is the index of the node that needs
+  // `name`, or the number of nodes for an output, and `user_text` names it. Empty if the same cause
+  // has been reported.
   std::optional<WiringFault> Diagnose(std::string_view name, size_t user,
                                       std::string_view user_text);
 
@@ -42,10 +54,12 @@ class Wiring {
   std::vector<size_t> CycleThrough(size_t user, size_t producer) const;
   std::string NodeText(size_t index) const;
 
+  // What a node uses of this graph's nodes, each with its producer.
+  std::vector<std::pair<std::string_view, size_t>> ProducersFor(size_t node) const;
+
   std::vector<NodeView> nodes_;
   absl::flat_hash_map<std::string_view, size_t> producers_;
   absl::flat_hash_set<std::string_view> reported_;
-  bool reported_unsorted_ = false;
   size_t searches_ = 0;
 };
 

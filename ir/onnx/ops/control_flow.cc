@@ -1,20 +1,22 @@
-#include "irtrace/ir/onnx/ops/control_flow.h"
+// Operators that call subgraphs, which they take as their last operands.
 
 #include <algorithm>
+#include <array>
+#include <string>
 #include <vector>
 
 #include "absl/strings/str_cat.h"
 #include "irtrace/ir/graph/builtins.h"
+#include "irtrace/ir/graph/expr_text.h"
 #include "irtrace/ir/graph/graph.h"
 #include "irtrace/ir/graph/rules.h"
-#include "irtrace/ir/onnx/rules.h"
-#include "irtrace/trace/text.h"
+#include "irtrace/ir/onnx/ops/definitions.h"
+#include "irtrace/ir/onnx/ops/op.h"
 
 namespace irtrace::onnx {
 namespace {
 
 using ir::DType;
-using ir::Inference;
 using ir::Type;
 using ir::TypeKind;
 using Types = std::vector<const Type*>;
@@ -22,23 +24,27 @@ using Types = std::vector<const Type*>;
 // A carried type widens at least one step in each round, so this is far more than any loop needs.
 constexpr size_t kMaxRounds = 2 * ir::kMaxRank;
 
-// Fails unless the last `count` operands are graphs that each give `results` values.
-bool HasSubgraphs(const OpView& op, Inference& inference, size_t count, size_t results) {
-  for (size_t back = 1; back <= count; ++back) {
-    const ir::Graph* graph = op.count() > back ? op.At(op.count() - back).graph : nullptr;
-    if (graph == nullptr) {
-      inference.Fail(
-          {&kBadAttribute, absl::StrCat(op.name(), " needs ", Counted(count, "subgraph"))});
-      return false;
-    }
-    if (graph->outputs.size() != results) {
-      inference.Fail({&kWrongArity, absl::StrCat(op.name(), " needs ", Counted(results, "output"),
-                                                 " from its subgraph ", graph->name,
-                                                 ", but that has ", graph->outputs.size())});
-      return false;
-    }
+void GiveAll(Op& op, const Type* type) {
+  for (size_t output = 0; output < op.outputs(); ++output) op.GiveWhole(type, output);
+}
+
+// Whether the last `count` operands are graphs that each give `results` values, and the first
+// `deciding` have not failed. If not, the results are given.
+bool CanRun(Op& op, size_t count, size_t results, size_t deciding) {
+  for (size_t i = 0; i < deciding; ++i) {
+    if (op.At(i).is(TypeKind::kError)) return GiveAll(op, op.types().Error()), false;
   }
-  return true;
+  for (size_t back = 1; back <= count; ++back) {
+    const Type& callee = op.At(op.count() > back ? op.count() - back : SIZE_MAX);
+    op.Require(callee.is_function(), kBadAttribute,
+               {"needs ", Count{static_cast<int64_t>(count), "subgraph"}});
+    // It may be an attribute of the enclosing function.
+    if (callee.graph == nullptr) return false;
+    op.Require(callee.graph->outputs.size() == results, kWrongArity,
+               {"needs ", Count{static_cast<int64_t>(results), "output"}, " from its subgraph ",
+                callee.graph->name, ", but that has ", std::ssize(callee.graph->outputs)});
+  }
+  return !op.failed();
 }
 
 // The `count` results of a call. A failure or an unknown result stands for each.
@@ -48,28 +54,85 @@ Types Unpack(const Type* result, size_t count) {
   return Types(count, result);
 }
 
-const Type* WithAxis(ir::TypePool& types, const Type* item, int64_t axis, ir::Dim size) {
-  const std::optional<size_t> normal = NormalAxis(axis, std::ssize(item->dims) + 1);
+void GiveEach(Op& op, const Types& results) {
+  for (size_t output = 0; output < results.size(); ++output) op.GiveWhole(results[output], output);
+}
+
+const Type* WithAxis(ir::TypePool& types, const Type* item, int64_t axis, const Size& size) {
+  const std::optional<int64_t> normal = NormalAxis(axis, std::ssize(item->dims) + 1);
   if (!item->ranked || !normal) return types.WithoutShapes(item);
   Ints dims(item->dims.begin(), item->dims.end());
-  dims.insert(dims.begin() + static_cast<ptrdiff_t>(*normal), size);
+  dims.insert(dims.begin() + *normal, DimOf(size.expr));
   return types.Tensor(item->dtype, dims);
 }
 
-const Type* If(const OpView& op, Inference& inference) {
-  if (!HasSubgraphs(op, inference, 2, op.outputs())) return inference.types().Error();
-  if (op.At(0).is(TypeKind::kError)) return &op.At(0);
-  if (op.At(0).size().value_or(1) != 1) {
-    return inference.Fail({&kWrongRank,
-                           absl::StrCat("If needs one bool as its condition, but got ",
-                                        ToString(inference.types(), op.At(0))),
-                           {{0, ir::Culprit::Part::kShape}}});
+// Where sizes choose the branch, they also choose each dim of a result.
+const Type* Chosen(ir::TypePool& types, ir::Expr condition, const Type& a, const Type& b,
+                   const Type* joined) {
+  if (!joined->ranked || &a == &b) return joined;
+  const auto choose = [&](auto x, auto y) {
+    return Select(condition, types.ExprOf(x), types.ExprOf(y));
+  };
+  Ints dims;
+  for (size_t i = 0; i < a.dims.size(); ++i) dims.push_back(DimOf(choose(a.dims[i], b.dims[i])));
+  std::vector<ir::Scalar> values;
+  const bool has_values =
+      !ir::IsFloat(a.dtype) && a.has_values && b.has_values && std::ranges::equal(a.dims, b.dims);
+  for (size_t i = 0; has_values && i < a.values.size(); ++i)
+    values.push_back(ir::Scalar::Of(choose(a.values[i], b.values[i])));
+  return types.Tensor(joined->dtype, dims, values);
+}
+
+void If(Op& op) {
+  if (!CanRun(op, 2, op.outputs(), 1)) return;
+  op.Require(op.At(0).size().value_or(1) == 1, kWrongRank,
+             {"needs one bool as its condition, but ", op.Name(0), " has the shape ", ShapeOf{0}});
+  if (op.failed()) return;
+  ir::Inference& inference = op.inference();
+  const Claim truth = op.Value(0) != 0;
+  const auto call = [&](bool arm, const ir::Branch& branch) {
+    return inference.Call(&op.At(op.count() - (arm ? 2 : 1)), {}, {}, branch);
+  };
+  const auto give = [&](const Type* result) { GiveEach(op, Unpack(result, op.outputs())); };
+  if (truth.truth.is_number()) return give(call(truth.holds(), {}));
+
+  const bool by_sizes = truth.truth.symbolic() && truth.truth->fresh == 0;
+  const ir::Node* setting = by_sizes ? nullptr : inference.SettingBehind(0);
+  const auto branch = [&](bool arm) {
+    const ir::Expr when = !by_sizes ? 1 : arm ? truth.truth : Not(truth.truth);
+    const std::string name = arm ? "then-branch" : "else-branch";
+    return ir::Branch{by_sizes ? absl::StrCat("where ", ToString(when))
+                      : setting != nullptr
+                          ? absl::StrCat("in the ", name, " that ", setting->name, " chooses")
+                          : absl::StrCat("in the ", name, " of ", NameOf(inference.node())),
+                      when, setting != nullptr};
+  };
+  if (by_sizes || setting != nullptr) {
+    const bool then_runs = inference.Try(&op.At(op.count() - 2), {}) != nullptr;
+    if (then_runs != (inference.Try(&op.At(op.count() - 1), {}) != nullptr)) {
+      ir::Branch failing = branch(!then_runs);
+      if (by_sizes) {
+        inference.Require({Not(failing.when)});
+      } else {
+        failing.excuse = absl::StrCat("this is ", failing.description,
+                                      ", and the other branch runs; to check one, give --input ",
+                                      setting->name, "=", DTypeName(setting->type->dtype),
+                                      ToString(op.types(), setting->type->dims), "{VALUE}");
+        call(!then_runs, failing);
+      }
+      return give(call(then_runs, branch(then_runs)));
+    }
   }
-  const auto branch = [&](size_t i) { return inference.Call(&op.At(i), {}, {}, false); };
-  if (const std::optional<bool> truth = ir::Truth(op.At(0))) return branch(*truth ? 1 : 2);
-  const ir::Arm then_arm{"the then-branch", branch(1), &op.At(1)};
-  const ir::Arm else_arm{"the else-branch", branch(2), &op.At(2)};
-  return JoinArms(inference, then_arm, else_arm, false);
+  const ir::Arm then_arm{"the then-branch", call(true, branch(true)), &op.At(op.count() - 2)};
+  const ir::Arm else_arm{"the else-branch", call(false, branch(false)), &op.At(op.count() - 1)};
+  Types results = Unpack(JoinArms(inference, then_arm, else_arm, false), op.outputs());
+  const Types if_true = Unpack(then_arm.result, op.outputs());
+  const Types if_false = Unpack(else_arm.result, op.outputs());
+  for (size_t i = 0; by_sizes && i < results.size(); ++i) {
+    if (if_true[i]->ranked && if_false[i]->ranked)
+      results[i] = Chosen(op.types(), truth.truth, *if_true[i], *if_false[i], results[i]);
+  }
+  GiveEach(op, results);
 }
 
 // A subgraph that is called again and again, and passes values on to its next round.
@@ -79,34 +142,48 @@ struct Body {
   size_t first_carried_argument = 0;
   size_t first_carried_result = 0;
   size_t carried = 0;
+  // Whether there is a first round.
+  Claim runs = true;
 };
 
-// Calls the body until the carried types in `body.arguments` are stable, and returns its results.
-Types Iterate(const OpView& op, Inference& inference, Body& body, bool speculative) {
-  ir::TypePool& types = inference.types();
+Types CallOnce(const Op& op, const Body& body) {
   const Type& callee = op.At(op.count() - 1);
+  const size_t count = callee.graph->outputs.size();
+  if (body.runs.fails()) {
+    const Type* result = op.inference().Try(&callee, body.arguments);
+    return Unpack(result != nullptr ? result : op.types().Unknown(), count);
+  }
+  ir::Branch branch;
+  if (!body.runs.holds())
+    branch.description = absl::StrCat("in the body of ", NameOf(op.inference().node()));
+  if (body.runs.truth.symbolic() && body.runs.truth->fresh == 0) branch.when = body.runs.truth;
+  return Unpack(op.inference().Call(&callee, body.arguments, body.sources, branch), count);
+}
+
+// Calls the body until the types that it carries are stable, and returns its results.
+Types Iterate(Op& op, Body body) {
+  ir::TypePool& types = op.types();
   for (size_t round = 0;; ++round) {
-    Types results = Unpack(inference.Call(&callee, body.arguments, body.sources, speculative),
-                           callee.graph->outputs.size());
+    const Types results = CallOnce(op, body);
     // Another round would report the same fault in other words.
     if (std::ranges::count(results, types.Error()) > 0) return results;
     bool widened = false;
     for (size_t i = 0; i < body.carried; ++i) {
       const Type*& given = body.arguments[body.first_carried_argument + i];
-      const Type* returned = results[body.first_carried_result + i];
+      const Type* returned = types.WithoutValues(results[body.first_carried_result + i]);
       // A body may fill an optional that it was given, and return its content.
       if (given->is(TypeKind::kOptional) && !returned->is(TypeKind::kOptional)) continue;
       const Type* joined = round < kMaxRounds ? types.Join(given, returned) : types.Unknown();
       if (joined == nullptr) {
-        const ir::Node* output = callee.graph->outputs[body.first_carried_result + i];
-        return Types(results.size(),
-                     inference.Fail(
-                         {.rule = &ir::kBranchMismatch,
-                          .message = absl::StrCat(op.name(), " gives its body ",
-                                                  ToString(types, *given), " as carried value ", i,
-                                                  ", but gets back ", ToString(types, *returned)),
-                          .related = {{output != nullptr ? output->debug_info : DebugInfo(),
-                                       "the body's result is made here"}}}));
+        const ir::Node* output =
+            op.At(op.count() - 1).graph->outputs[body.first_carried_result + i];
+        op.fault() = {.rule = &ir::kBranchMismatch,
+                      .message = absl::StrCat(op.name(), " gives its body ",
+                                              ToString(types, *given), " as carried value ", i,
+                                              ", but gets back ", ToString(types, *returned)),
+                      .related = {{output != nullptr ? output->debug_info : DebugInfo(),
+                                   "the body's result is made here"}}};
+        return results;
       }
       widened |= std::exchange(given, joined) != joined;
     }
@@ -114,141 +191,187 @@ Types Iterate(const OpView& op, Inference& inference, Body& body, bool speculati
   }
 }
 
-// What a loop gives for carried value `i`.
-const Type* Carried(const Body& body, const Types& results, size_t i) {
-  const Type* given = body.arguments[body.first_carried_argument + i];
-  const Type* returned = results[body.first_carried_result + i];
-  return returned->is(TypeKind::kError) || given->is(TypeKind::kOptional) ? returned : given;
+// The same, but more precise for a body that settles in its first round, as by broadcasting.
+Types Settle(Op& op, const Body& body) {
+  const Types first = CallOnce(op, body);
+  Body next = body;
+  for (size_t i = 0; i < body.carried; ++i)
+    next.arguments[body.first_carried_argument + i] =
+        op.types().WithoutValues(first[body.first_carried_result + i]);
+  if (next.arguments == body.arguments || std::ranges::count(first, op.types().Error()) > 0)
+    return first;
+  const Type* second = op.inference().Try(&op.At(op.count() - 1), next.arguments);
+  const bool joins = std::ranges::equal(
+      body.arguments, next.arguments,
+      [&](const Type* a, const Type* b) { return op.types().Join(a, b) != nullptr; });
+  return joins && second != nullptr && Unpack(second, first.size()) == first ? first
+                                                                             : Iterate(op, body);
 }
 
-const Type* Loop(const OpView& op, Inference& inference) {
-  ir::TypePool& types = inference.types();
-  if (!HasSubgraphs(op, inference, 1, op.outputs() + 1)) return types.Error();
+// What a loop gives for a value that it was given and that its body returns.
+const Type* Carried(ir::TypePool& types, const Claim& runs, const Type* given,
+                    const Type* returned) {
+  if (runs.fails()) return given;
+  const Type* joined = runs.holds() ? nullptr : types.Join(given, returned);
+  return types.WithoutValues(joined != nullptr ? joined : returned);
+}
+
+// The body's own word on the rank of its counter or its condition decides.
+const Type* Single(const Op& op, size_t parameter, DType dtype, int64_t rank, ir::Scalar value) {
+  const auto& parameters = op.At(op.count() - 1).graph->parameters;
+  const Type* declared = parameter < parameters.size() ? parameters[parameter]->type : nullptr;
+  if (declared != nullptr && declared->ranked && parameter == 0) rank = std::ssize(declared->dims);
+  return op.types().Tensor(dtype, Ints(std::max<int64_t>(rank, 0), 1), {&value, 1});
+}
+
+void Loop(Op& op) {
+  if (!CanRun(op, 1, op.outputs() + 1, 2)) return;
   const size_t carried = op.count() > 3 ? op.count() - 3 : 0;
-  if (carried > op.outputs()) {
-    return inference.Fail(
-        {&kWrongArity, absl::StrCat("Loop carries ", Counted(carried, "value"), ", but has ",
-                                    Counted(op.outputs(), "output"))});
-  }
-  if (op.At(0).is(TypeKind::kError) || op.At(1).is(TypeKind::kError)) return types.Error();
-  const ir::Scalar yes = ir::Scalar::Int(1);
+  op.Require(carried <= op.outputs(), kWrongArity,
+             {"carries ", Count{static_cast<int64_t>(carried), "value"}, ", but has ",
+              Count{static_cast<int64_t>(op.outputs()), "output"}});
   const bool has_condition = op.count() > 2 && op.Has(1);
-  const std::span<const ir::Dim> condition_dims =
-      has_condition && op.At(1).size() == 1 ? op.At(1).dims : std::span<const ir::Dim>();
-  // The body is entered only while the condition holds, unless the loop has none.
-  Body body{{types.Tensor(DType::kI64, {}),
-             has_condition ? types.Tensor(DType::kBool, condition_dims, {&yes, 1})
-                           : types.Tensor(DType::kBool, {})},
+  op.NeedScalar(0);
+  if (has_condition) op.NeedScalar(1);
+  if (op.failed()) return;
+  // The body is entered only while the condition holds.
+  Body body{{Single(op, 0, DType::kI64, 0, {}),
+             Single(op, 1, DType::kBool, has_condition ? op.Rank(1) : 0, ir::Scalar::Int(1))},
             {nullptr, nullptr},
             2,
             1,
             carried};
   for (size_t i = 2; i < 2 + carried; ++i) {
-    body.arguments.push_back(types.WithoutValues(&op.At(i)));
-    body.sources.push_back(inference.node().operands[i]);
+    body.arguments.push_back(op.types().WithoutValues(&op.At(i)));
+    body.sources.push_back(op.inference().node().operands[i]);
   }
-  const ir::Scalar limit = op.At(0).values.size() == 1 ? op.At(0).values[0] : ir::Scalar();
-  const bool never_runs = (limit.known() && limit.as_int() <= 0) || ir::Truth(op.At(1)) == false;
-  const Types results = Iterate(op, inference, body, never_runs);
-
-  const bool runs_to_limit =
-      !has_condition || (ir::Truth(op.At(1)) == true && ir::Truth(*results[0]) == true);
-  const ir::Dim trips = never_runs       ? 0
-                        : !runs_to_limit ? ir::kUnknownDim
-                        : limit.known()  ? limit.as_int()
-                                         : limit.as_dim();
-  Types outputs;
+  const Claim starts = !has_condition || op.Value(1) != 0;
+  body.runs = starts && (!op.Has(0) || op.Value(0) > 0);
+  const Types results = Settle(op, body);
+  const bool to_limit = starts.holds() && ir::Truth(*results[0]) == true;
+  const Size trips = body.runs.fails() ? 0 : to_limit ? Max(op.Value(0), 0) : Size();
   for (size_t i = 0; i < op.outputs(); ++i) {
-    const Type* output = i >= carried ? WithAxis(types, results[i + 1], 0, trips)
-                         : never_runs ? &op.At(i + 2)
-                                      : Carried(body, results, i);
-    outputs.push_back(never_runs && output == types.Error() ? types.Unknown() : output);
+    // Without a round, onnxruntime takes the shape of an item from what the model records.
+    const Type* item =
+        body.runs.fails() ? op.types().WithoutShapes(results[i + 1]) : results[i + 1];
+    op.GiveWhole(i < carried ? Carried(op.types(), body.runs, &op.At(i + 2), results[i + 1])
+                             : WithAxis(op.types(), item, 0, trips),
+                 i);
   }
-  return types.Results(outputs);
 }
 
-const Type* WithoutAxis(ir::TypePool& types, const Type* tensor, size_t axis) {
-  if (axis >= tensor->dims.size()) return types.WithoutShapes(tensor);
+const Type* WithoutAxis(ir::TypePool& types, const Type* tensor, int64_t axis) {
+  if (axis >= std::ssize(tensor->dims)) return types.WithoutShapes(tensor);
   Ints dims(tensor->dims.begin(), tensor->dims.end());
-  dims.erase(dims.begin() + static_cast<ptrdiff_t>(axis));
+  dims.erase(dims.begin() + axis);
   return types.Tensor(tensor->dtype, dims);
 }
 
-const Type* Scan(const OpView& op, Inference& inference) {
-  ir::TypePool& types = inference.types();
-  if (!HasSubgraphs(op, inference, 1, op.outputs())) return types.Error();
+// Item `i` of an attribute that has one for each of `count` values, or else 0.
+int64_t ItemOf(Op& op, std::string_view attribute, int64_t count, int64_t i) {
+  const std::span<const int64_t> list = op.IntList(attribute);
+  op.Require(list.empty() || std::ssize(list) == count, kBadAttribute,
+             {"needs ", count, " ", attribute, ", but got ", list});
+  const int64_t item = i < std::ssize(list) ? list[i] : 0;
+  op.Require(!attribute.ends_with("directions") || item == 0 || item == 1, kBadAttribute,
+             {"needs ", attribute, " of 0 or 1, but got ", list});
+  return item;
+}
+
+void KeepsItsShape(Op& op, size_t i, const Type& given, const Type& returned) {
+  if (!given.ranked || !returned.ranked) return;
+  Claim same = given.dims.size() == returned.dims.size();
+  for (size_t axis = 0; axis < given.dims.size() && !same.fails(); ++axis)
+    same = same && Size(op.types().ExprOf(given.dims[axis]), {}) ==
+                       Size(op.types().ExprOf(returned.dims[axis]), {});
+  op.Require(same, kSizeMismatch,
+             {"needs a state that keeps its shape, but ", op.Name(i), " is ", ShapeOf{i},
+              " and comes back as ", ToString(op.types(), returned.dims)});
+}
+
+void Scan(Op& op) {
+  ir::TypePool& types = op.types();
+  if (!CanRun(op, 1, op.outputs(), op.count())) return;
   // In opset 8, the first input holds lengths, and all others have a batch axis.
-  const bool batched = op.version() < 9;
-  const size_t first = batched ? 1 : 0;
-  const auto inputs = static_cast<int64_t>(op.count() - 1 - first);
+  const int64_t batched = op.version() < 9 ? 1 : 0;
+  const int64_t inputs = static_cast<int64_t>(op.count()) - 1 - batched;
   const int64_t scanned = op.Int("num_scan_inputs", 0);
-  if (scanned < 1 || scanned > inputs || std::cmp_greater(inputs - scanned, op.outputs())) {
-    return inference.Fail(
-        {&kBadAttribute, absl::StrCat("Scan cannot scan ", scanned, " of its ", inputs,
-                                      " inputs and have ", Counted(op.outputs(), "output"))});
-  }
-  Body body{.carried = static_cast<size_t>(inputs - scanned)};
-  const Ints input_axes = op.IntList("scan_input_axes");
-  const Ints output_axes = op.IntList("scan_output_axes");
-  ir::Dim steps = ir::kUnknownDim;
-  ir::Culprit steps_from;
-  for (size_t i = 0; std::cmp_less(i, inputs); ++i) {
-    const Type* type = types.WithoutValues(&op.At(first + i));
-    if (batched) type = WithoutAxis(types, type, 0);
-    body.sources.push_back(i < body.carried && !batched ? inference.node().operands[i] : nullptr);
-    if (i >= body.carried && type->ranked) {
-      const int64_t given = i - body.carried < input_axes.size() ? input_axes[i - body.carried] : 0;
-      const std::optional<size_t> axis = NormalAxis(given, std::ssize(type->dims));
-      if (!axis)
-        return inference.Fail({&kBadAxis, absl::StrCat("Scan cannot use axis ", given, " of ",
-                                                       ToString(types, *type))});
-      const ir::Culprit here{first + i, ir::Culprit::Part::kDim, *axis + first};
-      if (steps >= 0 && type->dims[*axis] >= 0 && type->dims[*axis] != steps) {
-        return inference.Fail({&kSizeMismatch,
-                               absl::StrCat("Scan needs inputs of one length, but they have ",
-                                            steps, " and ", type->dims[*axis]),
-                               {steps_from, here}});
-      }
-      if (steps < 0) std::tie(steps, steps_from) = std::pair(type->dims[*axis], here);
-      type = WithoutAxis(types, type, *axis);
+  const auto outputs = static_cast<int64_t>(op.outputs());
+  op.Require(
+      scanned >= 1 && scanned <= inputs && inputs - scanned <= outputs, kBadAttribute,
+      {"cannot scan ", scanned, " of its ", inputs, " inputs and have ", Count{outputs, "output"}});
+  if (op.failed()) return;
+  const int64_t states = inputs - scanned;
+  Body body;
+  Size steps;
+  for (int64_t i = 0; i < inputs; ++i) {
+    const Type* type = types.WithoutValues(&op.At(batched + i));
+    if (batched == 1) type = WithoutAxis(types, type, 0);
+    body.sources.push_back(i < states && batched == 0 ? op.inference().node().operands[i]
+                                                      : nullptr);
+    if (i >= states) {
+      ItemOf(op, batched == 1 ? "directions" : "scan_input_directions", scanned, i - states);
+      const std::optional<int64_t> axis =
+          op.Axis(batched + i, ItemOf(op, "scan_input_axes", scanned, i - states) + batched);
+      if (axis)
+        steps = op.Equal(kSizeMismatch, "inputs of one length", steps, op.Dim(batched + i, *axis));
+      if (axis) type = WithoutAxis(types, type, *axis - batched);
     }
     body.arguments.push_back(type);
   }
-  const Types results = Iterate(op, inference, body, steps == 0);
-  Types outputs;
-  for (size_t i = 0; i < op.outputs(); ++i) {
-    const size_t scan = i - body.carried;
-    const Type* output =
-        i < body.carried
-            ? Carried(body, results, i)
-            : WithAxis(types, results[i], scan < output_axes.size() ? output_axes[scan] : 0, steps);
-    outputs.push_back(batched ? WithAxis(types, output, 0, op.Dim(1, 0)) : output);
+  if (op.failed()) return;
+  body.runs = steps > 0;
+  const Types results = CallOnce(op, body);
+  for (int64_t i = 0; i < outputs; ++i) {
+    const Type* result = types.WithoutValues(results[i]);
+    if (i < states) {
+      KeepsItsShape(op, batched + i, *body.arguments[i], *result);
+    } else {
+      ItemOf(op, "scan_output_directions", outputs - states, i - states);
+      const int64_t axis = ItemOf(op, "scan_output_axes", outputs - states, i - states);
+      op.Require(!result->ranked || NormalAxis(axis, std::ssize(result->dims) + 1).has_value(),
+                 kBadAxis,
+                 {"cannot stack results of rank ", std::ssize(result->dims), " on axis ", axis});
+      result = WithAxis(types, result, axis, steps);
+    }
+    op.GiveWhole(batched == 1 ? WithAxis(types, result, 0, op.Dim(1, 0)) : result, i);
   }
-  return types.Results(outputs);
 }
 
-const Type* SequenceMap(const OpView& op, Inference& inference) {
-  ir::TypePool& types = inference.types();
-  if (!HasSubgraphs(op, inference, 1, op.outputs())) return types.Error();
-  Types arguments;
-  for (size_t i = 0; i + 1 < op.count(); ++i)
-    arguments.push_back(op.At(i).is(TypeKind::kSequence) ? op.At(i).elements[0] : &op.At(i));
-  Types results =
-      Unpack(inference.Call(&op.At(op.count() - 1), arguments, {}, false), op.outputs());
-  for (const Type*& result : results) {
-    const Type* item = types.WithoutValues(result);
-    if (item->is_tensor()) result = types.Compound(TypeKind::kSequence, {&item, 1});
+void SequenceMap(Op& op) {
+  if (!CanRun(op, 1, op.outputs(), op.count())) return;
+  // Element 0 of a sequence stands for any item, and those after it are its items.
+  const size_t length = op.At(0).elements.size();
+  bool listed = op.At(0).listed && length > 1;
+  for (size_t i = 1; i + 1 < op.count(); ++i)
+    listed &= !op.At(i).is(TypeKind::kSequence) || op.At(i).elements.size() == length;
+  std::vector<Types> items(op.outputs());
+  for (size_t item = listed ? 1 : 0; item < (listed ? length : 1); ++item) {
+    Body body{.runs = !op.At(0).listed || length > 1};
+    for (size_t i = 0; i + 1 < op.count(); ++i)
+      body.arguments.push_back(op.At(i).is(TypeKind::kSequence) ? op.At(i).elements[item]
+                                                                : &op.At(i));
+    const Types results = CallOnce(op, body);
+    if (std::ranges::count(results, op.types().Error()) > 0) return GiveAll(op, op.types().Error());
+    for (size_t output = 0; output < op.outputs(); ++output)
+      items[output].push_back(results[output]);
   }
-  return types.Results(results);
+  for (size_t output = 0; output < op.outputs(); ++output) {
+    const bool empty = op.At(0).listed && length == 1;
+    const Type* all = op.types().Listed(empty ? Types() : items[output], items[output][0]);
+    op.GiveWhole(listed || empty ? all : op.types().WithoutValues(all), output);
+  }
 }
+
+constexpr std::array kRows = std::to_array<Definition>({
+    {"If", If, Flow::kCalled, Only(0)},
+    {"Loop", Loop, Flow::kCalled, Only(0) | Only(1)},
+    {"Scan", Scan, Flow::kCalled},
+    {"SequenceMap", SequenceMap, Flow::kCalled},
+});
 
 }  // namespace
 
-ControlFlow FindControlFlow(std::string_view op) {
-  if (op == "If") return If;
-  if (op == "Loop") return Loop;
-  if (op == "Scan") return Scan;
-  return op == "SequenceMap" ? SequenceMap : nullptr;
-}
+Family ControlFlowFamily() { return kRows; }
 
 }  // namespace irtrace::onnx

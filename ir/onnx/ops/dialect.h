@@ -1,10 +1,10 @@
-// ONNX's operators for the analyzer.
-//
-// A node is checked against its schema, then by the table in checks/, and is then given to
-// libonnx's inference. Sizes that that leaves open are filled in, and small results are evaluated.
+// The operators of ONNX and onnxruntime, for the analyzer. A node is held to its signature, and
+// then given to its definition.
 
 #ifndef IRTRACE_IR_ONNX_OPS_DIALECT_H_
 #define IRTRACE_IR_ONNX_OPS_DIALECT_H_
+
+#include <cstdint>
 
 #include "irtrace/ir/graph/operator.h"
 
@@ -13,8 +13,8 @@ namespace irtrace::onnx {
 // For text that names no opset. It never changes, so that such files keep their meaning.
 inline constexpr int64_t kDefaultOpset = 20;
 
-// Thread-safe.
-const ir::Dialect& OnnxDialect();
+// With `needs_kernels`, a node also fails if onnxruntime's CPU provider cannot run it. Thread-safe.
+const ir::Dialect& OnnxDialect(bool needs_kernels = false);
 
 }  // namespace irtrace::onnx
 

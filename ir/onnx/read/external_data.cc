@@ -65,8 +65,10 @@ bool LooksLikeSizes(const ir::Type& type) {
   };
   if (ElementWidth(type.dtype) < 4)
     return type.dtype == ir::DType::kBool && type.values.size() == 1;
-  if (type.extremes)
-    return plain_integer(type.extremes->least) && plain_integer(type.extremes->greatest);
+  if (!type.extremes.empty()) {
+    return plain_integer(type.extremes[0].least.as_int()) &&
+           plain_integer(type.extremes[0].greatest.as_int());
+  }
   return ir::IsFloat(type.dtype)
              ? std::ranges::all_of(type.values, plain_float)
              : std::ranges::all_of(type.values, plain_integer, &ir::Scalar::as_int);
@@ -91,10 +93,11 @@ const std::map<std::string_view, DataFile>& ExternalData::Finish() {
 void ExternalData::NoteWholeModel() {
   files_.clear();
   Damage damage = Damage::kNone;
-  const auto add = [&](std::string_view bytes) { Note(ReadTensorView(bytes, damage)); };
+  const auto add = [&](std::string_view bytes) { Note(ReadTensorView({bytes}, damage)); };
   const auto add_sparse = [&](std::string_view bytes) {
     for (Wire wire(bytes, damage); wire.Next();) {
-      if (wire.field() == 1 || wire.field() == 2) add(wire.bytes());
+      if (wire.HasBytes(SparseTensorField::kValues) || wire.HasBytes(SparseTensorField::kIndices))
+        add(wire.bytes());
     }
   };
   WalkModel(
@@ -106,8 +109,9 @@ void ExternalData::NoteWholeModel() {
       [&](const NodeView& node) {
         for (const std::string_view attribute : node.attributes) {
           for (Wire wire(attribute, damage); wire.Next();) {
-            if (wire.field() == 5 || wire.field() == 10) add(wire.bytes());
-            if (wire.field() == 22) add_sparse(wire.bytes());
+            if (wire.HasBytes(AttributeField::kT) || wire.HasBytes(AttributeField::kTensors))
+              add(wire.bytes());
+            if (wire.HasBytes(AttributeField::kSparseTensor)) add_sparse(wire.bytes());
           }
         }
       });

@@ -7,7 +7,8 @@
 #include "google/protobuf/text_format.h"
 #include "google/protobuf/util/json_util.h"
 #include "irtrace/ir/graph/graph.h"
-#include "onnx/onnx_pb.h"
+#include "irtrace/ir/onnx/read/libonnx.h"
+#include "irtrace/ir/onnx/read/views.h"
 
 namespace irtrace::onnx {
 namespace {
@@ -28,11 +29,19 @@ struct FirstError : protobuf::io::ErrorCollector {
   std::string text;
 };
 
-absl::StatusOr<std::string> Serialized(const ::onnx::ModelProto& model) {
-  if (!model.has_graph()) return absl::InvalidArgumentError("it holds no ONNX graph");
-  if (model.opset_import().empty() && model.ir_version() == 0)
+// `parse` fills a ModelProto.
+template <typename Parse>
+absl::StatusOr<std::string> Serialized(Parse parse) {
+  const absl::StatusOr<std::unique_ptr<protobuf::Message>> model = NewModelProto();
+  if (!model.ok()) return model.status();
+  if (absl::Status parsed = parse(**model); !parsed.ok()) return parsed;
+  std::string bytes = (*model)->SerializeAsString();
+  Damage damage = Damage::kNone;
+  const ModelView view = ReadModel(bytes, damage);
+  if (view.graph.empty()) return absl::InvalidArgumentError("it holds no ONNX graph");
+  if (view.opsets.empty() && view.ir_version == 0)
     return absl::InvalidArgumentError("it imports no opset");
-  return model.SerializeAsString();
+  return bytes;
 }
 
 }  // namespace
@@ -42,22 +51,24 @@ absl::StatusOr<std::string> FromTextProto(std::string_view text) {
   protobuf::TextFormat::Parser parser;
   parser.RecordErrorsTo(&error);
   parser.SetRecursionLimit(kMaxMessageDepth);
-  ::onnx::ModelProto model;
-  if (parser.ParseFromString(absl::StripPrefix(text, kByteOrderMark), &model))
-    return Serialized(model);
-  return absl::InvalidArgumentError(
-      absl::StrCat("it is not an ONNX model in protobuf's text format: ", error.text));
+  return Serialized([&](protobuf::Message& model) {
+    if (parser.ParseFromString(absl::StripPrefix(text, kByteOrderMark), &model))
+      return absl::OkStatus();
+    return absl::InvalidArgumentError(
+        absl::StrCat("it is not an ONNX model in protobuf's text format: ", error.text));
+  });
 }
 
 absl::StatusOr<std::string> FromJson(std::string_view text) {
-  ::onnx::ModelProto model;
-  const absl::Status parsed =
-      protobuf::util::JsonStringToMessage(absl::StripPrefix(text, kByteOrderMark), &model);
-  if (parsed.ok()) return Serialized(model);
-  // protobuf varies the spaces in its messages from one run to the next.
-  std::string why(parsed.message());
-  absl::RemoveExtraAsciiWhitespace(&why);
-  return absl::InvalidArgumentError(absl::StrCat("it is not an ONNX model in JSON: ", why));
+  return Serialized([&](protobuf::Message& model) {
+    const absl::Status parsed =
+        protobuf::util::JsonStringToMessage(absl::StripPrefix(text, kByteOrderMark), &model);
+    if (parsed.ok()) return parsed;
+    // protobuf varies the spaces in its messages from one run to the next.
+    std::string why(parsed.message());
+    absl::RemoveExtraAsciiWhitespace(&why);
+    return absl::InvalidArgumentError(absl::StrCat("it is not an ONNX model in JSON: ", why));
+  });
 }
 
 }  // namespace irtrace::onnx

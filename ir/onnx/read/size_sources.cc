@@ -1,7 +1,6 @@
 #include "irtrace/ir/onnx/read/size_sources.h"
 
 #include <algorithm>
-#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <span>
@@ -10,49 +9,12 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/container/inlined_vector.h"
-#include "irtrace/ir/onnx/read/operator_table.h"
+#include "irtrace/ir/onnx/ops/definitions.h"
 
 namespace irtrace::onnx {
 namespace {
 
-enum class Elements : uint8_t {
-  // The results' are never known.
-  kData,
-  // They do not come from the operands'.
-  kOwn,
-  // They are the operands', rearranged.
-  kMoved,
-  // Each is known only if all operands' are.
-  kComputed,
-};
-
-struct Row {
-  std::string_view operators;
-  Elements elements;
-  // The operands whose elements the analysis looks at.
-  size_t first_decisive = 0;
-  size_t decisive = 0;
-};
-
 constexpr size_t kAll = SIZE_MAX;
-
-constexpr std::array kRows = std::to_array<Row>({
-    {"Constant Shape Size", Elements::kOwn},
-    {"Range ConstantOfShape If", Elements::kOwn, 0, kAll},
-    {"Identity Flatten Transpose Concat Where", Elements::kMoved},
-    {"Reshape Squeeze Unsqueeze Expand Tile Slice Split Gather Pad", Elements::kMoved, 1, kAll},
-    {"Cast CastLike Add Sum Sub Mul Div Mod Pow Min Max Equal Less LessOrEqual Greater "
-     "GreaterOrEqual And Or Xor Clip Neg Not Abs Floor Ceil Round Sqrt Reciprocal Relu",
-     Elements::kComputed},
-    {"CumSum", Elements::kComputed, 1, 1},
-    {kReductions, Elements::kComputed, 1, 1},
-    {"GatherElements GatherND Scatter ScatterElements ScatterND OneHot TopK Trilu SplitToSequence "
-     "SequenceAt SequenceErase CenterCropPad AffineGrid",
-     Elements::kData, 1, 1},
-    {"Resize Upsample Col2Im DFT STFT", Elements::kData, 1, kAll},
-    {"MaxUnpool SequenceInsert", Elements::kData, 2, 1},
-    {"Loop HannWindow HammingWindow BlackmanWindow MelWeightMatrix", Elements::kData, 0, 2},
-});
 
 class Search {
  public:
@@ -90,12 +52,12 @@ class Search {
         made_from_[callee->second.inputs[i].name].push_back(node.inputs[i]);
       return AddResults(node, callee->second);
     }
-    const auto [entry, is_new] = rows_.try_emplace(node.op);
-    if (is_new) entry->second = FindRow(kRows, node.op);
-    const Row row = entry->second != nullptr && node.domain.empty() ? *entry->second : Row{};
-    for (size_t i = row.first_decisive;
-         i < node.inputs.size() && i - row.first_decisive < row.decisive; ++i)
-      pending_.push_back(node.inputs[i]);
+    const auto [entry, is_new] = definitions_.try_emplace(std::pair(node.domain, node.op));
+    if (is_new) entry->second = FindDefinition(node.domain, node.op);
+    const Definition row = entry->second != nullptr ? *entry->second : Definition();
+    for (size_t i = 0; i < node.inputs.size(); ++i) {
+      if (row.Reads(i)) pending_.push_back(node.inputs[i]);
+    }
     if (node.op == "If") {
       for (const SubgraphView& branch : SubgraphsOf(node, damage_))
         AddResults(node, ReadGraph(branch.graph, damage_));
@@ -105,12 +67,12 @@ class Search {
     const auto inputs = std::span(node.inputs)
                             .first(std::min(node.inputs.size(), node.op == "CastLike" ? 1 : kAll));
     const auto is_data = [&](std::string_view value) { return data_.contains(value); };
-    if (row.elements == Elements::kData ||
-        (row.elements == Elements::kComputed && std::ranges::any_of(inputs, is_data))) {
+    if (row.flow == Flow::kData || row.flow == Flow::kRandom ||
+        (row.flow == Flow::kComputed && std::ranges::any_of(inputs, is_data))) {
       for (const std::string_view output : node.outputs) {
         if (!output.empty()) data_.insert(output);
       }
-    } else if (row.elements != Elements::kOwn) {
+    } else if (row.flow == Flow::kMoved || row.flow == Flow::kComputed) {
       // Only a Split has several results, and only its first operand is moved.
       for (const std::string_view output : node.outputs) {
         auto& from = made_from_[output];
@@ -123,7 +85,8 @@ class Search {
 
   Damage damage_ = Damage::kNone;
   absl::flat_hash_map<std::pair<std::string_view, std::string_view>, GraphView> functions_;
-  absl::flat_hash_map<std::string_view, const Row*> rows_;
+  absl::flat_hash_map<std::pair<std::string_view, std::string_view>, const Definition*>
+      definitions_;
   absl::flat_hash_map<std::string_view, absl::InlinedVector<std::string_view, 2>> made_from_;
   // Of the graph that is being walked.
   absl::flat_hash_set<std::string_view> data_;

@@ -8,8 +8,6 @@
 #include "absl/strings/numbers.h"
 #include "irtrace/ir/onnx/read/views.h"
 
-// The field numbers are those of onnx.proto.
-
 namespace irtrace::onnx {
 namespace {
 
@@ -49,6 +47,15 @@ Scalar Decode(DType dtype, uint64_t bits) {
   }
 }
 
+// How a field that lists elements stores each.
+std::optional<WireType> TypeOfData(uint32_t field) {
+  if (field == TensorField::kFloatData) return WireType::kFixed32;
+  if (field == TensorField::kDoubleData) return WireType::kFixed64;
+  const bool is_integer = field == TensorField::kInt32Data || field == TensorField::kInt64Data ||
+                          field == TensorField::kUint64Data;
+  return is_integer ? std::optional(WireType::kVarint) : std::nullopt;
+}
+
 // Calls visit(bits) for each stored element, and for at most one too many. Returns their number.
 template <size_t kWidth, typename Visit>
 size_t ForEachElement(const TensorView& tensor, Damage& damage, Visit visit) {
@@ -67,22 +74,22 @@ size_t ForEachElement(const TensorView& tensor, Damage& damage, Visit visit) {
     return ++count <= tensor.count;
   };
   for (Wire wire(tensor.bytes, damage); count <= tensor.count && wire.Next();) {
-    if (wire.field() == 4) wire.ForEachNumber(WireType::kFixed32, add);
-    if (wire.field() == 10) wire.ForEachNumber(WireType::kFixed64, add);
-    if (wire.field() == 5 || wire.field() == 7 || wire.field() == 11)
-      wire.ForEachNumber(WireType::kVarint, add);
+    if (const std::optional<WireType> type = TypeOfData(wire.field()))
+      wire.ForEachNumber(*type, add);
   }
   return count;
 }
 
 template <typename Integer>
 const ir::Type* WithExtremes(ir::TypePool& types, const TensorView& tensor, Damage& damage) {
-  ir::Extremes extremes{INT64_MAX, INT64_MIN};
+  int64_t least = INT64_MAX;
+  int64_t greatest = INT64_MIN;
   const size_t count = ForEachElement<sizeof(Integer)>(tensor, damage, [&](uint64_t bits) {
-    extremes.least = std::min<int64_t>(extremes.least, static_cast<Integer>(bits));
-    extremes.greatest = std::max<int64_t>(extremes.greatest, static_cast<Integer>(bits));
+    least = std::min<int64_t>(least, static_cast<Integer>(bits));
+    greatest = std::max<int64_t>(greatest, static_cast<Integer>(bits));
   });
-  return count == tensor.count ? types.Spanning(tensor.dtype, tensor.dims, extremes)
+  const ir::Extremes extremes{Scalar::Int(least), Scalar::Int(greatest)};
+  return count == tensor.count ? types.Spanning(tensor.dtype, tensor.dims, {&extremes, 1})
                                : types.Tensor(tensor.dtype, tensor.dims);
 }
 
@@ -112,21 +119,34 @@ ExternalPlace ReadPlace(const TensorView& tensor, const ByteList& entries, Damag
 
 }  // namespace
 
-TensorView ReadTensorView(std::string_view bytes, Damage& damage) {
+TensorView ReadTensorView(const Parts& bytes, Damage& damage) {
   TensorView tensor{bytes};
   ByteList entries;
   bool is_external = false;
   for (Wire wire(bytes, damage); wire.Next();) {
-    if (wire.field() == 1) AppendDims(wire, tensor.dims);
-    if (wire.field() == 2) tensor.dtype = DTypeOf(wire.integer());
-    if (wire.field() == 8) tensor.name = wire.bytes();
-    if (wire.field() == 9) tensor.raw = wire.bytes();
-    if (wire.field() == 13) entries.push_back(wire.bytes());
-    if (wire.field() == 14) is_external = wire.integer() == 1;
+    if (wire.field() == TensorField::kDims) AppendDims(wire, tensor.dims);
+    if (wire.HasNumber(TensorField::kDataType)) tensor.dtype = DTypeOf(wire.integer());
+    if (wire.HasBytes(TensorField::kName)) tensor.name = wire.bytes();
+    if (wire.HasBytes(TensorField::kRawData)) tensor.raw = wire.bytes();
+    if (wire.HasBytes(TensorField::kExternalData)) entries.push_back(wire.bytes());
+    if (wire.HasNumber(TensorField::kDataLocation)) is_external = wire.integer() == 1;
   }
   tensor.count = static_cast<size_t>(ir::Product(tensor.dims).value_or(INT64_MAX));
   if (is_external) tensor.external = ReadPlace(tensor, entries, damage);
   return tensor;
+}
+
+std::optional<size_t> StoredCount(const TensorView& tensor, Damage& damage) {
+  const size_t width = tensor.dtype == DType::kU64 ? 8 : ElementWidth(tensor.dtype);
+  if (tensor.external || width == 0) return std::nullopt;
+  if (!tensor.raw.empty()) return tensor.raw.size() / width;
+  if (tensor.count > ir::kMaxValues) return std::nullopt;
+  size_t count = 0;
+  for (Wire wire(tensor.bytes, damage); wire.Next();) {
+    const std::optional<WireType> type = TypeOfData(wire.field());
+    if (type) wire.ForEachNumber(*type, [&](uint64_t /*bits*/) { return ++count > 0; });
+  }
+  return count;
 }
 
 size_t ElementWidth(DType dtype) {

@@ -24,7 +24,7 @@ struct ExternalPlace {
 
 struct TensorView {
   // The whole message.
-  std::string_view bytes;
+  Parts bytes;
   std::string_view name;
   ir::DType dtype = ir::DType::kUnknown;
   std::vector<ir::Dim> dims;
@@ -35,7 +35,10 @@ struct TensorView {
 };
 
 // Touches none of the elements.
-TensorView ReadTensorView(std::string_view bytes, Damage& damage);
+TensorView ReadTensorView(const Parts& bytes, Damage& damage);
+
+// How many elements the file holds, where that can be told without reading a long list.
+std::optional<size_t> StoredCount(const TensorView& tensor, Damage& damage);
 
 // The bytes of one element, for the types whose elements the analyzer keeps. 0 for others.
 size_t ElementWidth(ir::DType dtype);

@@ -1,19 +1,22 @@
 #include "irtrace/ir/onnx/read/text_syntax.h"
 
-#include <exception>
+#include <memory>
 #include <optional>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "irtrace/ir/graph/graph.h"
 #include "irtrace/ir/graph/spelling.h"
+#include "irtrace/ir/onnx/read/libonnx.h"
 #include "irtrace/ir/onnx/read/views.h"
-#include "onnx/defs/parser.h"
 #include "re2/re2.h"
 
 namespace irtrace::onnx {
 namespace {
 
+namespace protobuf = google::protobuf;
+
+constexpr int64_t kDefaultIrVersion = 10;
 // A subgraph opens a list of attributes and a list of nodes.
 constexpr size_t kMaxBrackets = 2 * ir::kMaxNesting + 16;
 
@@ -102,30 +105,58 @@ class NodeScanner {
   bool expect_operator_ = false;
 };
 
-// Numbers the nodes in the order in which the text has them.
-void Number(::onnx::NodeList& nodes, size_t& next) {
-  for (::onnx::NodeProto& node : nodes) {
-    ::onnx::StringStringEntryProto* entry = node.add_metadata_props();
-    entry->set_key(kPositionKey);
-    entry->set_value(absl::StrCat(next++));
-    for (::onnx::AttributeProto& attribute : *node.mutable_attribute()) {
-      if (attribute.has_g()) Number(*attribute.mutable_g()->mutable_node(), next);
-      for (::onnx::GraphProto& graph : *attribute.mutable_graphs())
-        Number(*graph.mutable_node(), next);
-    }
-  }
+const protobuf::FieldDescriptor* FieldOf(const protobuf::Message& message, int number) {
+  return message.GetDescriptor()->FindFieldByNumber(number);
 }
 
-absl::Status Parse(const std::string& text, ::onnx::ModelProto& model) {
-  ::onnx::OnnxParser parser(text.c_str());
-  std::string problem;
-  try {
-    const ::onnx::Common::Status status = parser.Parse(model);
-    if (status.IsOK()) return absl::OkStatus();
-    problem = status.ErrorMessage();
-  } catch (const std::exception&) {
-    problem = parser.GetCurrentPos() + "\na number is out of range";
+// Calls visit(item) for each message that a field holds.
+template <typename Visit>
+void ForEach(protobuf::Message& message, int number, Visit visit) {
+  const protobuf::Reflection& fields = *message.GetReflection();
+  const protobuf::FieldDescriptor* field = FieldOf(message, number);
+  if (!field->is_repeated()) {
+    if (fields.HasField(message, field)) visit(*fields.MutableMessage(&message, field));
+    return;
   }
+  for (int i = 0; i < fields.FieldSize(message, field); ++i)
+    visit(*fields.MutableRepeatedMessage(&message, field, i));
+}
+
+protobuf::Message& Append(protobuf::Message& message, int number) {
+  return *message.GetReflection()->AddMessage(&message, FieldOf(message, number));
+}
+
+// Numbers the nodes of a graph or a function in the order in which the text has them.
+void Number(protobuf::Message& owner, int nodes, size_t& next) {
+  ForEach(owner, nodes, [&](protobuf::Message& node) {
+    protobuf::Message& entry = Append(node, NodeField::kMetadataProps);
+    const protobuf::Reflection& fields = *entry.GetReflection();
+    fields.SetString(&entry, FieldOf(entry, StringStringEntryField::kKey),
+                     std::string(kPositionKey));
+    fields.SetString(&entry, FieldOf(entry, StringStringEntryField::kValue), absl::StrCat(next++));
+    ForEach(node, NodeField::kAttribute, [&](protobuf::Message& attribute) {
+      for (const int graphs : {AttributeField::kG, AttributeField::kGraphs})
+        ForEach(attribute, graphs,
+                [&](protobuf::Message& graph) { Number(graph, GraphField::kNode, next); });
+    });
+  });
+}
+
+// What a file need not say.
+void AddDefaults(protobuf::Message& model, int64_t opset) {
+  const protobuf::Reflection& fields = *model.GetReflection();
+  if (fields.FieldSize(model, FieldOf(model, ModelField::kOpsetImport)) == 0) {
+    protobuf::Message& import = Append(model, ModelField::kOpsetImport);
+    import.GetReflection()->SetInt64(&import, FieldOf(import, OperatorSetIdField::kVersion), opset);
+  }
+  if (!fields.HasField(model, FieldOf(model, ModelField::kIrVersion)))
+    fields.SetInt64(&model, FieldOf(model, ModelField::kIrVersion), kDefaultIrVersion);
+}
+
+absl::Status Parse(const std::string& text, protobuf::Message& model) {
+  const absl::Status status = ParseWithLibonnx(text, model);
+  if (status.ok()) return status;
+  const std::string_view problem = status.message();
   std::string line;
   std::string column;
   std::string what;
@@ -149,14 +180,17 @@ absl::StatusOr<TextModel> ParseTextModel(std::string_view text, SourceId file,
     return absl::InvalidArgumentError(
         absl::StrCat("its graphs or types nest more than ", ir::kMaxNesting, " deep"));
   }
-  ::onnx::ModelProto model;
+  const absl::StatusOr<std::unique_ptr<protobuf::Message>> made = NewModelProto();
+  if (!made.ok()) return made.status();
+  protobuf::Message& model = **made;
   if (absl::Status parsed = Parse(std::string(text), model); !parsed.ok()) return parsed;
-  if (model.opset_import().empty()) model.add_opset_import()->set_version(default_opset);
+  AddDefaults(model, default_opset);
 
   size_t count = 0;
-  Number(*model.mutable_graph()->mutable_node(), count);
-  for (::onnx::FunctionProto& function : *model.mutable_functions())
-    Number(*function.mutable_node(), count);
+  ForEach(model, ModelField::kGraph,
+          [&](protobuf::Message& graph) { Number(graph, GraphField::kNode, count); });
+  ForEach(model, ModelField::kFunctions,
+          [&](protobuf::Message& function) { Number(function, FunctionField::kNode, count); });
   // No line is better than a wrong one.
   if (count != scanner.positions.size()) scanner.positions.clear();
   return TextModel{model.SerializeAsString(), std::move(scanner.positions)};

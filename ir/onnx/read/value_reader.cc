@@ -6,9 +6,8 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/strip.h"
+#include "irtrace/ir/graph/expr_text.h"
 #include "irtrace/ir/onnx/read/views.h"
-
-// The field numbers are those of onnx.proto.
 
 namespace irtrace::onnx {
 namespace {
@@ -40,51 +39,68 @@ bool IsPlainlyNoWeight(const TensorView& tensor) {
 
 }  // namespace
 
-const Type* ValueReader::ReadTensorType(std::string_view bytes) {
+const Type* ValueReader::ReadTensorType(const Parts& bytes) {
   DType dtype = DType::kUnknown;
-  std::optional<std::string_view> shape;
+  Parts shape;
   for (Wire wire(bytes, damage_); wire.Next();) {
-    if (wire.field() == 1) dtype = DTypeOf(wire.integer());
-    if (wire.field() == 2) shape = wire.bytes();
+    if (wire.HasNumber(TypeTensorField::kElemType)) dtype = DTypeOf(wire.integer());
+    if (wire.HasBytes(TypeTensorField::kShape)) shape.push_back(wire.bytes());
   }
-  if (!shape) return types_.Unranked(dtype);
+  if (shape.empty()) return types_.Unranked(dtype);
   std::vector<ir::Dim> dims;
-  for (Wire each(*shape, damage_); each.Next();) {
+  for (Wire each(shape, damage_); each.Next();) {
+    if (!each.HasBytes(TensorShapeField::kDim)) continue;
     ir::Dim& dim = dims.emplace_back(ir::kUnknownDim);
     for (Wire wire(each.bytes(), damage_); wire.Next();) {
-      if (wire.field() == 1) dim = std::max(wire.integer(), ir::kUnknownDim);
-      // Converters write "?", "-1" and the like for a size that has no name.
-      if (wire.field() == 2 && std::ranges::any_of(wire.bytes(), [](char c) {
-            return !absl::ascii_isdigit(c) && !absl::ascii_ispunct(c);
-          })) {
-        dim = types_.Symbol(wire.bytes());
-      }
+      if (wire.HasNumber(TensorShapeDimensionField::kDimValue))
+        dim = std::max(wire.integer(), ir::kUnknownDim);
+      if (wire.HasBytes(TensorShapeDimensionField::kDimParam)) dim = DimNamed(wire.bytes());
     }
   }
   return types_.Tensor(dtype, dims);
 }
 
-const Type* ValueReader::ReadNestedType(std::string_view bytes, size_t depth) {
-  for (Wire wire(bytes, damage_); depth < kMaxTypeDepth && wire.Next();) {
-    if (wire.field() == 1) return ReadTensorType(wire.bytes());
-    if (wire.field() != 4 && wire.field() != 5 && wire.field() != 9) continue;
-    const bool is_map = wire.field() == 5;
-    Type type{is_map              ? TypeKind::kMap
-              : wire.field() == 4 ? TypeKind::kSequence
-                                  : TypeKind::kOptional};
-    const Type* element = types_.Unknown();
-    for (Wire inner(wire.bytes(), damage_); inner.Next();) {
-      if (inner.field() == (is_map ? 2 : 1)) element = ReadNestedType(inner.bytes(), depth + 1);
-      if (is_map && inner.field() == 1) type.dtype = DTypeOf(inner.integer());
-    }
-    type.elements = {&element, 1};
-    return types_.Intern(type);
-  }
-  return types_.Unknown();
+ir::Dim ValueReader::DimNamed(std::string_view name) {
+  // Converters write "?", "-1", "None" and the like for a size that has no name.
+  const auto is_no_letter = [](char c) { return absl::ascii_isdigit(c) || absl::ascii_ispunct(c); };
+  if (std::ranges::all_of(name, is_no_letter) || name == "None") return ir::kUnknownDim;
+  const auto [entry, is_new] = known_dims_.try_emplace(name);
+  if (is_new) entry->second = DimOf(ExprOfDimName(name, types_.exprs()));
+  return entry->second;
 }
 
-const Type* ValueReader::ReadType(std::string_view bytes) {
-  const Type*& type = known_types_[bytes];
+const Type* ValueReader::ReadNestedType(const Parts& bytes, size_t depth) {
+  uint32_t kind = 0;
+  Parts inner;
+  for (Wire wire(bytes, damage_); depth < kMaxTypeDepth && wire.Next();) {
+    if (!wire.HasBytes(TypeField::kTensorType) && !wire.HasBytes(TypeField::kSequenceType) &&
+        !wire.HasBytes(TypeField::kMapType) && !wire.HasBytes(TypeField::kOptionalType))
+      continue;
+    if (std::exchange(kind, wire.field()) != wire.field()) inner.clear();
+    inner.push_back(wire.bytes());
+  }
+  if (kind == 0) return types_.Unknown();
+  if (kind == TypeField::kTensorType) return ReadTensorType(inner);
+  const bool is_map = kind == TypeField::kMapType;
+  Type type{is_map                             ? TypeKind::kMap
+            : kind == TypeField::kSequenceType ? TypeKind::kSequence
+                                               : TypeKind::kOptional};
+  static_assert(uint32_t{TypeSequenceField::kElemType} == uint32_t{TypeOptionalField::kElemType});
+  Parts content;
+  for (Wire wire(inner, damage_); wire.Next();) {
+    if (is_map ? wire.HasBytes(TypeMapField::kValueType)
+               : wire.HasBytes(TypeSequenceField::kElemType))
+      content.push_back(wire.bytes());
+    if (is_map && wire.HasNumber(TypeMapField::kKeyType)) type.dtype = DTypeOf(wire.integer());
+  }
+  const Type* element = ReadNestedType(content, depth + 1);
+  type.elements = {&element, 1};
+  return types_.Intern(type);
+}
+
+const Type* ValueReader::ReadType(const Parts& bytes) {
+  if (bytes.size() != 1) return ReadNestedType(bytes, 0);
+  const Type*& type = known_types_[bytes[0]];
   if (type == nullptr) type = ReadNestedType(bytes, 0);
   return type;
 }
@@ -106,18 +122,22 @@ const Type* ValueReader::TypeOf(TensorView tensor, std::string_view value) {
 }
 
 NamedTensor ValueReader::ReadTensor(std::string_view bytes) {
-  TensorView tensor = ReadTensorView(bytes, damage_);
+  TensorView tensor = ReadTensorView({bytes}, damage_);
   const std::string_view name = tensor.name;
-  return {name, TypeOf(std::move(tensor), name)};
+  const std::optional<size_t> stored = StoredCount(tensor, damage_);
+  // A weight with no elements at all has been stripped on purpose.
+  const bool fits = stored.value_or(0) == 0 || stored == tensor.count;
+  return {name, TypeOf(std::move(tensor), name), fits ? std::nullopt : stored};
 }
 
-NamedTensor ValueReader::ReadSparseTensor(std::string_view bytes) {
-  TensorView values;
+NamedTensor ValueReader::ReadSparseTensor(const Parts& bytes) {
+  Parts parts;
   std::vector<ir::Dim> dims;
   for (Wire wire(bytes, damage_); wire.Next();) {
-    if (wire.field() == 1) values = ReadTensorView(wire.bytes(), damage_);
-    if (wire.field() == 3) AppendDims(wire, dims);
+    if (wire.HasBytes(SparseTensorField::kValues)) parts.push_back(wire.bytes());
+    if (wire.field() == SparseTensorField::kDims) AppendDims(wire, dims);
   }
+  const TensorView values = ReadTensorView(parts, damage_);
   external_.Note(values);
   return {values.name, types_.Tensor(values.dtype, dims)};
 }
@@ -128,39 +148,39 @@ std::optional<ir::Attribute> ValueReader::ReadAttribute(std::string_view bytes,
   std::vector<int64_t> ints;
   std::vector<float> floats;
   std::vector<std::string> strings;
+  Parts tensor;
+  Parts sparse_tensor;
+  Parts type;
   std::string_view reference;
-  int64_t declared = 0;
+  int64_t declared = AttributeType::kUndefined;
   bool has_value = false;
+  const auto set = [&](auto given) {
+    attribute.value = std::move(given);
+    has_value = true;
+  };
   for (Wire wire(bytes, damage_); wire.Next();) {
-    const uint32_t field = wire.field();
-    has_value |= (field >= 2 && field <= 5) || field == 14 || field == 22;
-    if (field == 1) attribute.name = wire.bytes();
-    if (field == 2) attribute.value = AsFloat(wire.integer());
-    if (field == 3) attribute.value = wire.integer();
-    if (field == 4) attribute.value = std::string(wire.bytes());
-    if (field == 5)
-      attribute.value = ir::TensorAttribute{TypeOf(ReadTensorView(wire.bytes(), damage_), value)};
-    if (field == 7)
+    if (wire.HasBytes(AttributeField::kName)) attribute.name = wire.bytes();
+    if (wire.HasNumber(AttributeField::kF)) set(AsFloat(wire.integer()));
+    if (wire.HasNumber(AttributeField::kI)) set(wire.integer());
+    if (wire.HasBytes(AttributeField::kS)) set(std::string(wire.bytes()));
+    if (wire.HasBytes(AttributeField::kT)) tensor.push_back(wire.bytes());
+    if (wire.HasBytes(AttributeField::kSparseTensor)) sparse_tensor.push_back(wire.bytes());
+    if (wire.HasBytes(AttributeField::kTp)) type.push_back(wire.bytes());
+    if (wire.field() == AttributeField::kFloats)
       wire.ForEachNumber(WireType::kFixed32,
                          [&](uint64_t bits) { return floats.push_back(AsFloat(bits)), true; });
-    if (field == 8)
+    if (wire.field() == AttributeField::kInts)
       wire.ForEachNumber(WireType::kVarint, [&](uint64_t bits) {
         return ints.push_back(static_cast<int64_t>(bits)), true;
       });
-    if (field == 9) strings.emplace_back(wire.bytes());
-    if (field == 14) attribute.value = ir::TypeAttribute{ReadNestedType(wire.bytes(), 0)};
-    if (field == 20) declared = wire.integer();
-    if (field == 21) reference = wire.bytes();
-    if (field == 22) attribute.value = ir::TensorAttribute{ReadSparseTensor(wire.bytes()).type};
+    if (wire.HasBytes(AttributeField::kStrings)) strings.emplace_back(wire.bytes());
+    if (wire.HasNumber(AttributeField::kType)) declared = wire.integer();
+    if (wire.HasBytes(AttributeField::kRefAttrName)) reference = wire.bytes();
   }
-  enum Declared : uint8_t {
-    kFloat = 1,
-    kInt = 2,
-    kString = 3,
-    kFloats = 6,
-    kInts = 7,
-    kStrings = 8
-  };
+  if (declared == AttributeType::kGraph) return std::nullopt;
+  if (!tensor.empty()) set(ir::TensorAttribute{TypeOf(ReadTensorView(tensor, damage_), value)});
+  if (!sparse_tensor.empty()) set(ir::TensorAttribute{ReadSparseTensor(sparse_tensor).type});
+  if (!type.empty()) set(ir::TypeAttribute{ReadNestedType(type, 0)});
   if (!reference.empty()) {
     attribute.value = ir::AttributeReference{std::string(reference)};
   } else if (!floats.empty()) {
@@ -174,13 +194,14 @@ std::optional<ir::Attribute> ValueReader::ReadAttribute(std::string_view bytes,
     attribute.value = std::move(floats);
   } else if (!strings.empty()) {
     attribute.value = std::move(strings);
-  } else if (!ints.empty() || (declared >= kFloats && declared <= kStrings)) {
+  } else if (!ints.empty() ||
+             (declared >= AttributeType::kFloats && declared <= AttributeType::kStrings)) {
     attribute.value = std::move(ints);
   } else if (!has_value) {
     // A writer may leave out a value that is zero.
-    if (declared < kFloat || declared > kString) return std::nullopt;
-    if (declared == kFloat) attribute.value = 0.0F;
-    if (declared == kString) attribute.value = std::string();
+    if (declared < AttributeType::kFloat || declared > AttributeType::kString) return std::nullopt;
+    if (declared == AttributeType::kFloat) attribute.value = 0.0F;
+    if (declared == AttributeType::kString) attribute.value = std::string();
   }
   return attribute;
 }

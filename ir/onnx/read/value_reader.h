@@ -23,6 +23,8 @@ namespace irtrace::onnx {
 struct NamedTensor {
   std::string_view name;
   const ir::Type* type = nullptr;
+  // How many elements it holds, if that is not what its shape says.
+  std::optional<size_t> wrong_count;
 };
 
 // A weight's elements are never read, and so are in no message or dump. A tensor counts as one
@@ -36,9 +38,9 @@ class ValueReader {
   ValueReader(ir::TypePool& types, const ModelView& model, const std::string& path, Damage& damage)
       : types_(types), damage_(damage), size_sources_(model), external_(model, path) {}
 
-  const ir::Type* ReadType(std::string_view bytes);
+  const ir::Type* ReadType(const Parts& bytes);
   NamedTensor ReadTensor(std::string_view bytes);
-  NamedTensor ReadSparseTensor(std::string_view bytes);
+  NamedTensor ReadSparseTensor(const Parts& bytes);
 
   // Attributes that hold graphs are left out. For those of a Constant, `value` names its result.
   std::vector<ir::Attribute> ReadAttributes(std::span<const std::string_view> attributes,
@@ -50,8 +52,9 @@ class ValueReader {
   ExternalData& external() { return external_; }
 
  private:
-  const ir::Type* ReadNestedType(std::string_view bytes, size_t depth);
-  const ir::Type* ReadTensorType(std::string_view bytes);
+  const ir::Type* ReadNestedType(const Parts& bytes, size_t depth);
+  const ir::Type* ReadTensorType(const Parts& bytes);
+  ir::Dim DimNamed(std::string_view name);
   bool WantsElements(const TensorView& tensor, std::string_view value);
   const ir::Type* TypeOf(TensorView tensor, std::string_view value);
   std::optional<ir::Attribute> ReadAttribute(std::string_view bytes, std::string_view value);
@@ -62,6 +65,7 @@ class ValueReader {
   ExternalData external_;
   size_t questions_of_use_ = 0;
   absl::flat_hash_map<std::string_view, const ir::Type*> known_types_;
+  absl::flat_hash_map<std::string_view, ir::Dim> known_dims_;
 };
 
 }  // namespace irtrace::onnx

@@ -4,8 +4,6 @@
 #include <deque>
 #include <utility>
 
-// The field numbers are those of onnx.proto.
-
 namespace irtrace::onnx {
 namespace {
 
@@ -15,15 +13,20 @@ void ReadOpset(std::string_view bytes, Damage& damage, Opsets& opsets) {
   std::string_view domain;
   int64_t version = 0;
   for (Wire wire(bytes, damage); wire.Next();) {
-    if (wire.field() == 1) domain = Domain(wire.bytes());
-    if (wire.field() == 2) version = std::clamp<int64_t>(wire.integer(), 0, INT32_MAX);
+    if (wire.HasBytes(OperatorSetIdField::kDomain)) domain = Domain(wire.bytes());
+    if (wire.HasNumber(OperatorSetIdField::kVersion))
+      version = std::clamp<int64_t>(wire.integer(), 0, INT32_MAX);
   }
   opsets[std::string(domain)] = version;
 }
 
 ValueView ReadValue(std::string_view bytes, Damage& damage) {
-  const auto [name, type] = ReadEntry(bytes, damage);
-  return {name, type};
+  ValueView value;
+  for (Wire wire(bytes, damage); wire.Next();) {
+    if (wire.HasBytes(ValueInfoField::kName)) value.name = wire.bytes();
+    if (wire.HasBytes(ValueInfoField::kType)) value.type.push_back(wire.bytes());
+  }
+  return value;
 }
 
 void ReadMetadata(std::string_view bytes, Damage& damage, NodeMetadata& metadata) {
@@ -40,8 +43,8 @@ void ReadMetadata(std::string_view bytes, Damage& damage, NodeMetadata& metadata
 std::pair<std::string_view, std::string_view> ReadEntry(std::string_view bytes, Damage& damage) {
   std::pair<std::string_view, std::string_view> entry;
   for (Wire wire(bytes, damage); wire.Next();) {
-    if (wire.field() == 1) entry.first = wire.bytes();
-    if (wire.field() == 2) entry.second = wire.bytes();
+    if (wire.HasBytes(StringStringEntryField::kKey)) entry.first = wire.bytes();
+    if (wire.HasBytes(StringStringEntryField::kValue)) entry.second = wire.bytes();
   }
   return entry;
 }
@@ -49,25 +52,28 @@ std::pair<std::string_view, std::string_view> ReadEntry(std::string_view bytes, 
 ModelView ReadModel(std::string_view bytes, Damage& damage) {
   ModelView model;
   for (Wire wire(bytes, damage); wire.Next();) {
-    if (wire.field() == 1) model.ir_version = wire.integer();
-    if (wire.field() == 2) model.producer = wire.bytes();
-    if (wire.field() == 7) model.graph = wire.bytes();
-    if (wire.field() == 8) ReadOpset(wire.bytes(), damage, model.opsets);
-    if (wire.field() == 25) model.functions.push_back(wire.bytes());
+    if (wire.HasNumber(ModelField::kIrVersion)) model.ir_version = wire.integer();
+    if (wire.HasBytes(ModelField::kProducerName)) model.producer = wire.bytes();
+    if (wire.HasBytes(ModelField::kGraph)) model.graph.push_back(wire.bytes());
+    if (wire.HasBytes(ModelField::kOpsetImport)) ReadOpset(wire.bytes(), damage, model.opsets);
+    if (wire.HasBytes(ModelField::kFunctions)) model.functions.push_back(wire.bytes());
   }
   return model;
 }
 
-GraphView ReadGraph(std::string_view bytes, Damage& damage) {
+GraphView ReadGraph(const Parts& bytes, Damage& damage) {
   GraphView graph;
   for (Wire wire(bytes, damage); wire.Next();) {
-    if (wire.field() == 1) graph.nodes.push_back(wire.bytes());
-    if (wire.field() == 2) graph.name = wire.bytes();
-    if (wire.field() == 5) graph.initializers.push_back(wire.bytes());
-    if (wire.field() == 11) graph.inputs.push_back(ReadValue(wire.bytes(), damage));
-    if (wire.field() == 12) graph.outputs.push_back(ReadValue(wire.bytes(), damage));
-    if (wire.field() == 13) graph.recorded.push_back(ReadValue(wire.bytes(), damage));
-    if (wire.field() == 15) graph.sparse_initializers.push_back(wire.bytes());
+    if (wire.HasBytes(GraphField::kNode)) graph.nodes.push_back(wire.bytes());
+    if (wire.HasBytes(GraphField::kName)) graph.name = wire.bytes();
+    if (wire.HasBytes(GraphField::kInitializer)) graph.initializers.push_back(wire.bytes());
+    if (wire.HasBytes(GraphField::kInput)) graph.inputs.push_back(ReadValue(wire.bytes(), damage));
+    if (wire.HasBytes(GraphField::kOutput))
+      graph.outputs.push_back(ReadValue(wire.bytes(), damage));
+    if (wire.HasBytes(GraphField::kValueInfo))
+      graph.recorded.push_back(ReadValue(wire.bytes(), damage));
+    if (wire.HasBytes(GraphField::kSparseInitializer))
+      graph.sparse_initializers.push_back(wire.bytes());
   }
   return graph;
 }
@@ -75,14 +81,17 @@ GraphView ReadGraph(std::string_view bytes, Damage& damage) {
 FunctionView ReadFunction(std::string_view bytes, Damage& damage) {
   FunctionView function;
   for (Wire wire(bytes, damage); wire.Next();) {
-    if (wire.field() == 1) function.body.name = wire.bytes();
-    if (wire.field() == 4) function.body.inputs.push_back({wire.bytes()});
-    if (wire.field() == 5) function.body.outputs.push_back({wire.bytes()});
-    if (wire.field() == 7) function.body.nodes.push_back(wire.bytes());
-    if (wire.field() == 9) ReadOpset(wire.bytes(), damage, function.opsets);
-    if (wire.field() == 10) function.domain = Domain(wire.bytes());
-    if (wire.field() == 11) function.defaults.push_back(wire.bytes());
-    if (wire.field() == 13) function.overload = wire.bytes();
+    if (wire.HasBytes(FunctionField::kName)) function.body.name = wire.bytes();
+    if (wire.HasBytes(FunctionField::kInput))
+      function.body.inputs.emplace_back().name = wire.bytes();
+    if (wire.HasBytes(FunctionField::kOutput))
+      function.body.outputs.emplace_back().name = wire.bytes();
+    if (wire.HasBytes(FunctionField::kNode)) function.body.nodes.push_back(wire.bytes());
+    if (wire.HasBytes(FunctionField::kOpsetImport))
+      ReadOpset(wire.bytes(), damage, function.opsets);
+    if (wire.HasBytes(FunctionField::kDomain)) function.domain = Domain(wire.bytes());
+    if (wire.HasBytes(FunctionField::kAttributeProto)) function.defaults.push_back(wire.bytes());
+    if (wire.HasBytes(FunctionField::kOverload)) function.overload = wire.bytes();
   }
   return function;
 }
@@ -94,21 +103,21 @@ void ReadNode(std::string_view bytes, Damage& damage, NodeView& node) {
   node.attributes.clear();
   node.metadata = {};
   for (Wire wire(bytes, damage); wire.Next();) {
-    if (wire.field() == 1) node.inputs.push_back(wire.bytes());
-    if (wire.field() == 2) node.outputs.push_back(wire.bytes());
-    if (wire.field() == 3) node.name = wire.bytes();
-    if (wire.field() == 4) node.op = wire.bytes();
-    if (wire.field() == 5) node.attributes.push_back(wire.bytes());
-    if (wire.field() == 6) node.metadata.doc_string = wire.bytes();
-    if (wire.field() == 7) node.domain = Domain(wire.bytes());
-    if (wire.field() == 8) node.overload = wire.bytes();
-    if (wire.field() == 9) ReadMetadata(wire.bytes(), damage, node.metadata);
+    if (wire.HasBytes(NodeField::kInput)) node.inputs.push_back(wire.bytes());
+    if (wire.HasBytes(NodeField::kOutput)) node.outputs.push_back(wire.bytes());
+    if (wire.HasBytes(NodeField::kName)) node.name = wire.bytes();
+    if (wire.HasBytes(NodeField::kOpType)) node.op = wire.bytes();
+    if (wire.HasBytes(NodeField::kAttribute)) node.attributes.push_back(wire.bytes());
+    if (wire.HasBytes(NodeField::kDocString)) node.metadata.doc_string = wire.bytes();
+    if (wire.HasBytes(NodeField::kDomain)) node.domain = Domain(wire.bytes());
+    if (wire.HasBytes(NodeField::kOverload)) node.overload = wire.bytes();
+    if (wire.HasBytes(NodeField::kMetadataProps)) ReadMetadata(wire.bytes(), damage, node.metadata);
   }
 }
 
 std::string_view NameOfTensor(std::string_view bytes, Damage& damage) {
   for (Wire wire(bytes, damage); wire.Next();) {
-    if (wire.field() == 8) return wire.bytes();
+    if (wire.HasBytes(TensorField::kName)) return wire.bytes();
   }
   return {};
 }
@@ -117,12 +126,14 @@ std::vector<SubgraphView> SubgraphsOf(const NodeView& node, Damage& damage) {
   std::vector<SubgraphView> subgraphs;
   for (const std::string_view attribute : node.attributes) {
     std::string_view name;
-    std::optional<std::string_view> graph;
+    Parts graph;
+    bool is_graph = false;
     for (Wire wire(attribute, damage); wire.Next();) {
-      if (wire.field() == 1) name = wire.bytes();
-      if (wire.field() == 6) graph = wire.bytes();
+      if (wire.HasBytes(AttributeField::kName)) name = wire.bytes();
+      if (wire.HasBytes(AttributeField::kG)) graph.push_back(wire.bytes());
+      if (wire.HasNumber(AttributeField::kType)) is_graph = wire.integer() == AttributeType::kGraph;
     }
-    if (graph) subgraphs.push_back({name, *graph});
+    if (is_graph || !graph.empty()) subgraphs.push_back({name, std::move(graph)});
   }
   std::ranges::stable_partition(
       subgraphs, [](const SubgraphView& each) { return each.attribute == "then_branch"; });
@@ -132,7 +143,7 @@ std::vector<SubgraphView> SubgraphsOf(const NodeView& node, Damage& damage) {
 void WalkModel(const ModelView& model, absl::FunctionRef<void(const GraphView&)> on_graph,
                absl::FunctionRef<void(const NodeView&)> on_node) {
   Damage damage = Damage::kNone;
-  std::deque<GraphView> pending = {ReadGraph(model.graph.value_or(""), damage)};
+  std::deque<GraphView> pending = {ReadGraph(model.graph, damage)};
   for (const std::string_view function : model.functions)
     pending.push_back(ReadFunction(function, damage).body);
   for (NodeView node; !pending.empty(); pending.pop_front()) {

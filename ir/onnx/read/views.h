@@ -6,7 +6,6 @@
 
 #include <cstdint>
 #include <map>
-#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -22,14 +21,14 @@ using ByteList = std::vector<std::string_view>;
 struct ModelView {
   int64_t ir_version = 0;
   std::string_view producer;
-  std::optional<std::string_view> graph;
+  Parts graph;
   Opsets opsets;
   ByteList functions;
 };
 
 struct ValueView {
   std::string_view name;
-  std::string_view type;
+  Parts type;
 };
 
 // A graph, or the body of a function.
@@ -77,11 +76,12 @@ struct NodeView {
 
 struct SubgraphView {
   std::string_view attribute;
-  std::string_view graph;
+  // Empty if the attribute refers to one of the enclosing function.
+  Parts graph;
 };
 
 ModelView ReadModel(std::string_view bytes, Damage& damage);
-GraphView ReadGraph(std::string_view bytes, Damage& damage);
+GraphView ReadGraph(const Parts& bytes, Damage& damage);
 FunctionView ReadFunction(std::string_view bytes, Damage& damage);
 
 // Fills `node` again, keeping the memory of its lists.

@@ -6,35 +6,67 @@
 
 #include <cstdint>
 #include <cstring>
+#include <span>
 #include <string_view>
+
+#include "absl/container/inlined_vector.h"
+#include "irtrace/ir/onnx/read/field_numbers.h"
 
 namespace irtrace::onnx {
 
-enum class WireType : uint8_t { kVarint = 0, kFixed64 = 1, kBytes = 2, kFixed32 = 5 };
+enum class WireType : uint8_t {
+  kVarint = 0,
+  kFixed64 = 1,
+  kBytes = 2,
+  kStartGroup = 3,
+  kEndGroup = 4,
+  kFixed32 = 5
+};
 
 // What went wrong first, in any of the messages that share it.
 enum class Damage : uint8_t { kNone, kTruncated, kMalformed };
 
+// The parts of a message. A field that holds one may occur several times, and protobuf reads them
+// as if they were joined.
+using Parts = absl::InlinedVector<std::string_view, 1>;
+
 class Wire {
  public:
   Wire(std::string_view message, Damage& damage) : rest_(message), damage_(damage) {}
+  // `parts` outlives this object.
+  Wire(const Parts& parts, Damage& damage) : later_(parts), damage_(damage) {}
 
-  // Moves to the next field. False at the end, and on damage.
+  // Moves to the next field. False at the end, and on damage. ONNX has no groups, so they are
+  // passed over.
   bool Next() {
-    if (rest_.empty()) return false;
-    const uint64_t tag = Varint();
-    field_ = static_cast<uint32_t>(tag >> 3);
-    type_ = static_cast<WireType>(tag & 7);
-    if (field_ == 0 || tag > UINT32_MAX) Fail(Damage::kMalformed);
-    bytes_ = {};
-    number_ = 0;
-    if (type_ == WireType::kBytes) {
-      bytes_ = Take(Varint());
-    } else {
-      number_ = Scalar(type_);
+    for (size_t open_groups = 0;;) {
+      for (; rest_.empty() && open_groups == 0; later_ = later_.subspan(1)) {
+        if (later_.empty()) return false;
+        rest_ = later_[0];
+      }
+      const uint64_t tag = Varint();
+      field_ = static_cast<uint32_t>(tag >> 3);
+      type_ = static_cast<WireType>(tag & 7);
+      if (field_ == 0 || tag > UINT32_MAX) Fail(Damage::kMalformed);
+      bytes_ = {};
+      number_ = 0;
+      if (type_ == WireType::kBytes) {
+        bytes_ = Take(Varint());
+      } else if (type_ == WireType::kStartGroup) {
+        ++open_groups;
+      } else if (type_ == WireType::kEndGroup && open_groups > 0) {
+        --open_groups;
+      } else {
+        number_ = Scalar(type_);
+      }
+      if (damage_ != Damage::kNone) return false;
+      if (open_groups == 0 && type_ != WireType::kEndGroup) return true;
     }
-    return damage_ == Damage::kNone;
   }
+
+  // A field whose wire type is not its own is an unknown one.
+  bool HasBytes(uint32_t field) const { return field_ == field && type_ == WireType::kBytes; }
+  bool HasNumber(uint32_t field) const { return field_ == field && type_ != WireType::kBytes; }
 
   uint32_t field() const { return field_; }
   // Empty or 0 for a field of the other kind.
@@ -93,6 +125,7 @@ class Wire {
   }
 
   std::string_view rest_;
+  std::span<const std::string_view> later_;
   Damage& damage_;
   uint32_t field_ = 0;
   WireType type_ = WireType::kVarint;
