@@ -12,6 +12,7 @@
 namespace irtrace::encoding {
 namespace {
 
+using internal::GroupedRowWriter;
 using internal::PackedRows;
 using internal::RowWriter;
 
@@ -35,15 +36,20 @@ uint64_t SourceHash(std::string_view text) {
 struct ProvenanceEncoder::Rows {
   std::string text;
   absl::flat_hash_map<std::string, uint32_t> string_rows;
-  RowWriter<1> strings;
-  RowWriter<5> files;
+  RowWriter<1, uint64_t> strings;
+  RowWriter<5, uint64_t> files;
   RowWriter<8> places;
-  RowWriter<3> modules;
-  RowWriter<4> stacks;
+  GroupedRowWriter<3> modules;
+  GroupedRowWriter<4> stacks;
 };
 
 ProvenanceEncoder::ProvenanceEncoder() : rows_(std::make_unique<Rows>()) {}
 ProvenanceEncoder::~ProvenanceEncoder() = default;
+
+void ProvenanceEncoder::ReserveFrames(size_t frames) {
+  rows_->places.Reserve(frames);
+  rows_->stacks.Reserve(frames);
+}
 
 uint32_t ProvenanceEncoder::AddString(std::string_view text) {
   if (text.empty()) return 0;

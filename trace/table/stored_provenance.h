@@ -9,6 +9,7 @@
 #ifndef IRTRACE_TRACE_TABLE_STORED_PROVENANCE_H_
 #define IRTRACE_TRACE_TABLE_STORED_PROVENANCE_H_
 
+#include <cstddef>
 #include <cstdint>
 #include <memory>
 #include <optional>
@@ -62,6 +63,9 @@ class ProvenanceEncoder {
  public:
   ProvenanceEncoder();
   ~ProvenanceEncoder();
+
+  // A hint of how many distinct frames are to come.
+  void ReserveFrames(size_t frames);
 
   uint32_t AddString(std::string_view text);
   uint32_t AddFile(const StoredFile& file);

@@ -2,9 +2,11 @@
 
 #include <algorithm>
 #include <optional>
+#include <tuple>
 #include <utility>
 
 #include "absl/container/flat_hash_map.h"
+#include "absl/container/inlined_vector.h"
 #include "absl/strings/str_cat.h"
 #include "irtrace/trace/internal/ancestry.h"
 #include "irtrace/trace/provenance.h"
@@ -35,31 +37,42 @@ DebugInfo ParentWithSameCalls(const TraceManager& traces, DebugInfo info) {
                                                                                       : DebugInfo();
 }
 
+bool ShowsTheSame(const CallFrame& a, const CallFrame& b) {
+  return a.location == b.location && a.function == b.function && a.modules == b.modules &&
+         a.meanings == b.meanings && a.transformed == b.transformed;
+}
+
 // Rows are numbered as they are first reached. DebugInfo and SourceId values depend on scheduling,
 // so they serve only as the keys of caches.
 class TableWriter {
  public:
-  TableWriter(const TraceManager& traces, const TableOptions& options)
-      : traces_(traces), options_(options) {}
+  TableWriter(const TraceManager& traces, const TableOptions& options, size_t operations)
+      : traces_(traces), options_(options) {
+    // Callers have frames too.
+    out_.provenance.ReserveFrames(operations + operations / 4);
+    out_.nodes.Reserve(operations);
+    out_.operations.Reserve(operations);
+  }
 
   // A column packs well when its values lie close together. So all operators are numbered first,
   // then all callers, and only then the innermost frames, which mostly just count upwards.
-  void NumberOperator(std::string_view op) { out_.provenance.AddString(op); }
-  void NumberCallers(DebugInfo info) { AddPlace(InnermostOf(info)); }
+  uint32_t NumberOperator(std::string_view op) { return out_.provenance.AddString(op); }
+  encoding::StoredFrame NumberCallers(DebugInfo info) { return Placed(InnermostOf(info)); }
 
-  void Write(DebugHandle handle, const TableEntry& entry) {
-    const uint32_t node = AddNode(entry.info, StackOf(entry.info), entry.name);
+  // `op` and `innermost` are what those two gave for the node.
+  void Write(DebugHandle handle, DebugInfo info, std::string_view name, uint32_t op,
+             const encoding::StoredFrame& innermost) {
+    const uint32_t node = AddNode(info, out_.provenance.AddFrame(innermost), name);
     size_t omitted = 0;
-    if (IsFused(traces_, entry.info)) {
-      const Origins origins = FusedOrigins(traces_, entry.info, options_.max_origins);
-      for (const Origin& origin : origins.shown) {
-        const uint32_t stack = AddFrame(AddCallers(origin.stack));
+    if (IsFused(traces_, info)) {
+      Origins origins = FusedOrigins(traces_, info, options_.max_origins);
+      for (Origin& origin : origins.shown) {
+        const uint32_t stack = AddFrame(AddCallers(std::move(origin.stack)));
         out_.origins.Append({AddNode(origin.info, stack, {})});
       }
       omitted = origins.total - origins.shown.size();
     }
-    out_.operations.Append(
-        {handle, out_.provenance.AddString(entry.op), node, out_.origins.size() - 1, omitted});
+    out_.operations.Append({handle, op, node, out_.origins.size() - 1, omitted});
   }
 
   std::string Serialize() const { return out_.Serialize(); }
@@ -110,39 +123,70 @@ class TableWriter {
                                      at.end().column, frame.function, recorded, made_by});
   }
 
-  // Adds all but the innermost frame, and returns that without its place.
-  OpenFrame AddCallers(const CallStack& stack) {
-    OpenFrame frame;
-    for (size_t i = stack.frames.size(); i-- > 0;) {
-      const uint32_t caller = AddFrame(frame);
-      frame = {{caller, 0, 0, caller == 0 && stack.truncated},
-               stack.frames[i].location,
-               stack.frames[i].function,
-               stack.frames[i].meanings,
-               stack.frames[i].transformed};
-      for (const ModuleScope& each : stack.frames[i].modules) {
-        frame.row.module = out_.provenance.AddModule({frame.row.module, each.instance, each.type});
+  static OpenFrame Opened(const encoding::StoredFrame& row, const CallFrame& frame) {
+    return {row, frame.location, frame.function, frame.meanings, frame.transformed};
+  }
+
+  // Adds all but the innermost frame, and returns that without its place. Neighbours in a program
+  // share their outer frames, so those of the last stack are not looked up again.
+  OpenFrame AddCallers(CallStack stack) {
+    std::vector<CallFrame>& frames = stack.frames;
+    if (frames.empty()) return {};
+    std::ranges::reverse(frames);
+    if (stack.truncated != last_stack_.truncated) last_stack_.frames.clear();
+    last_rows_.resize(std::ranges::mismatch(frames, last_stack_.frames, ShowsTheSame).in1 -
+                      frames.begin());
+    for (size_t i = last_rows_.size(); i < frames.size(); ++i) {
+      const uint32_t caller = i == 0 ? 0 : AddFrame(Opened(last_rows_[i - 1], frames[i - 1]));
+      encoding::StoredFrame row = {caller, 0, 0, caller == 0 && stack.truncated};
+      for (const ModuleScope& each : frames[i].modules) {
+        row.module = out_.provenance.AddModule({row.module, each.instance, each.type});
       }
+      last_rows_.push_back(row);
     }
+    last_stack_ = std::move(stack);
+    return Opened(last_rows_.back(), last_stack_.frames.back());
+  }
+
+  encoding::StoredFrame Placed(const OpenFrame& frame) {
+    encoding::StoredFrame row = frame.row;
+    row.place = AddPlace(frame);
+    return row;
+  }
+
+  uint32_t AddFrame(const OpenFrame& frame) { return out_.provenance.AddFrame(Placed(frame)); }
+
+  // Nodes that were stamped from one file under equal scopes differ only in their own place.
+  OpenFrame InnermostOfSource(DebugInfo info, uint32_t scope_handle, const Location& at) {
+    const internal::Record scope = traces_.records().Read(scope_handle);
+    const auto [found, added] =
+        by_scope_.try_emplace({scope.head, scope.value, scope.wide, at.file()});
+    if (added) found->second = AddCallers(InlinedStack(traces_, info));
+    OpenFrame frame = found->second;
+    frame.location = at;
     return frame;
   }
 
-  uint32_t AddFrame(OpenFrame frame) {
-    frame.row.place = AddPlace(frame);
-    return out_.provenance.AddFrame(frame.row);
+  // Goes back from `info` to a node whose stack is known or must be resolved. `chain` gets the
+  // rest.
+  OpenFrame InnermostOfOldest(DebugInfo info, std::vector<DebugInfo>& chain) {
+    while (true) {
+      const internal::Record record = traces_.records().Node(info);
+      if (const Location at = internal::OwnLocation(record);
+          internal::IsSource(record) && at.known()) {
+        return InnermostOfSource(info, record.link(), at);
+      }
+      if (const auto found = innermost_.find(info); found != innermost_.end()) return found->second;
+      const DebugInfo parent = ParentWithSameCalls(traces_, info);
+      if (!parent.known()) return innermost_[info] = AddCallers(InlinedStack(traces_, info));
+      chain.push_back(std::exchange(info, parent));
+    }
   }
 
   // Resolving a stack walks the whole history, so a chain of rewrites resolves it once.
   OpenFrame InnermostOf(DebugInfo info) {
     std::vector<DebugInfo> chain;
-    while (!innermost_.contains(info)) {
-      if (const DebugInfo parent = ParentWithSameCalls(traces_, info); parent.known()) {
-        chain.push_back(std::exchange(info, parent));
-      } else {
-        innermost_.emplace(info, AddCallers(InlinedStack(traces_, info)));
-      }
-    }
-    OpenFrame frame = innermost_[info];
+    OpenFrame frame = InnermostOfOldest(info, chain);
     std::ranges::reverse(chain);
     for (const DebugInfo each : chain) {
       const Location own = internal::OwnLocation(traces_.records().Node(each));
@@ -172,7 +216,7 @@ class TableWriter {
   }
 
   uint32_t AddNode(DebugInfo info, uint32_t stack, std::string_view name) {
-    std::vector<Derivation> history = {LatestDerivation(info)};
+    absl::InlinedVector<Derivation, 4> history = {LatestDerivation(info)};
     while (!ancestors_.contains(history.back().parent)) {
       history.push_back(LatestDerivation(history.back().parent));
     }
@@ -190,6 +234,10 @@ class TableWriter {
   internal::TableEncoder out_;
   absl::flat_hash_map<SourceId, AddedFile> files_;
   absl::flat_hash_map<DebugInfo, OpenFrame> innermost_;
+  absl::flat_hash_map<std::tuple<uint32_t, uint32_t, uint64_t, SourceId>, OpenFrame> by_scope_;
+  // The stack that was added last, and the row of each frame without its place. Outermost first.
+  CallStack last_stack_;
+  std::vector<encoding::StoredFrame> last_rows_;
   absl::flat_hash_map<DebugInfo, uint32_t> ancestors_ = {{DebugInfo(), 0}};
 };
 
@@ -200,14 +248,14 @@ TableBuilder::TableBuilder(const TraceManager& traces, TableOptions options)
 
 DebugHandle TableBuilder::Add(absl::Span<const TableEntry> entries) {
   const std::lock_guard lock(mutex_);
-  while (!taken_.insert(next_).second) ++next_;
+  while (taken_.contains(next_)) ++next_;
   Keep(next_, entries);
   return next_++;
 }
 
 absl::Status TableBuilder::AddAs(DebugHandle handle, absl::Span<const TableEntry> entries) {
   const std::lock_guard lock(mutex_);
-  if (!taken_.insert(handle).second) {
+  if ((handle != 0 && handle < next_) || !taken_.insert(handle).second) {
     return absl::AlreadyExistsError(absl::StrCat("debug handle ", handle, " was added twice"));
   }
   Keep(handle, entries);
@@ -216,23 +264,40 @@ absl::Status TableBuilder::AddAs(DebugHandle handle, absl::Span<const TableEntry
 
 void TableBuilder::Keep(DebugHandle handle, absl::Span<const TableEntry> entries) {
   for (const TableEntry& entry : entries) {
-    operations_.push_back({handle, entry.info, std::string(entry.op), std::string(entry.name)});
+    const std::string_view op = entry.op.substr(0, UINT32_MAX);
+    operations_.push_back({handle, text_.size(), entry.info, static_cast<uint32_t>(op.size())});
+    text_.append(op).append(entry.name);
   }
+}
+
+TableEntry TableBuilder::EntryAt(size_t index) const {
+  const Operation& operation = operations_[index];
+  const size_t end =
+      index + 1 < operations_.size() ? operations_[index + 1].text_begin : text_.size();
+  const std::string_view text(text_.data() + operation.text_begin, end - operation.text_begin);
+  return {operation.info, text.substr(0, operation.op_size), text.substr(operation.op_size)};
 }
 
 std::string TableBuilder::Serialize() const {
   const std::lock_guard lock(mutex_);
-  std::vector<std::pair<DebugHandle, size_t>> order;
-  order.reserve(operations_.size());
-  for (const Operation& each : operations_) order.emplace_back(each.handle, order.size());
-  std::ranges::sort(order);
+  struct Pending {
+    uint32_t index = 0;
+    uint32_t op = 0;
+    encoding::StoredFrame innermost;
+  };
+  std::vector<Pending> order(operations_.size());
+  for (uint32_t i = 0; i < order.size(); ++i) order[i].index = i;
+  if (!std::ranges::is_sorted(operations_, {}, &Operation::handle)) {
+    std::ranges::stable_sort(order, {},
+                             [&](const Pending& each) { return operations_[each.index].handle; });
+  }
 
-  TableWriter writer(traces_, options_);
-  for (const auto& [handle, index] : order) writer.NumberOperator(operations_[index].op);
-  for (const auto& [handle, index] : order) writer.NumberCallers(operations_[index].info);
-  for (const auto& [handle, index] : order) {
-    const Operation& operation = operations_[index];
-    writer.Write(handle, {operation.info, operation.op, operation.name});
+  TableWriter writer(traces_, options_, order.size());
+  for (Pending& each : order) each.op = writer.NumberOperator(EntryAt(each.index).op);
+  for (Pending& each : order) each.innermost = writer.NumberCallers(operations_[each.index].info);
+  for (const Pending& each : order) {
+    const TableEntry entry = EntryAt(each.index);
+    writer.Write(operations_[each.index].handle, entry.info, entry.name, each.op, each.innermost);
   }
   return writer.Serialize();
 }

@@ -11,6 +11,8 @@
 #define IRTRACE_TRACE_TABLE_TABLE_BUILDER_H_
 
 #include <cstddef>
+#include <cstdint>
+#include <deque>
 #include <mutex>
 #include <string>
 #include <string_view>
@@ -65,20 +67,24 @@ class TableBuilder {
   std::string Serialize() const;
 
  private:
+  // Its text is the operator and then the name, and ends where the next operation's begins.
   struct Operation {
     DebugHandle handle;
+    size_t text_begin;
     DebugInfo info;
-    std::string op;
-    std::string name;
+    uint32_t op_size;
   };
 
   void Keep(DebugHandle handle, absl::Span<const TableEntry> entries);
+  TableEntry EntryAt(size_t index) const;
 
   const TraceManager& traces_;
   const TableOptions options_;
 
   mutable std::mutex mutex_;
-  std::vector<Operation> operations_;
+  std::deque<Operation> operations_;
+  std::string text_;
+  // Those that AddAs took. All from 1 to before `next_` are taken too.
   absl::flat_hash_set<DebugHandle> taken_;
   DebugHandle next_ = 1;
 };

@@ -46,27 +46,53 @@ Line BestFit(absl::Span<const uint64_t> values) {
 
 size_t BytesOf(size_t rows, size_t width) { return (rows * width + 7) / 8; }
 
-void PackColumn(absl::Span<const uint64_t> values, proto::Column& out) {
-  std::string& bits = *out.mutable_bits();
-  bits.resize(kPadding);
-  uint64_t last_base = 0;
-  for (size_t first = 0; first < values.size(); first += kBlockRows) {
-    const auto block = values.subspan(first, std::min(kBlockRows, values.size() - first));
-    const Line line = BestFit(block);
-    out.add_base_deltas(static_cast<int64_t>(line.base - std::exchange(last_base, line.base)));
-    out.add_rises(line.rise);
-    out.mutable_widths()->push_back(static_cast<char>(line.width));
+// Appends how far each value lies above `line`, from the lowest bit of a new byte on.
+void AppendBits(absl::Span<const uint64_t> values, const Line& line, std::string& bits) {
+  if (line.width == 0) return;
+  std::array<uint64_t, kBlockRows + 1> words;
+  size_t full = 0;
+  uint64_t word = 0;
+  int used = 0;
+  for (size_t i = 0; i < values.size(); ++i) {
+    const uint64_t residue = values[i] - line.base - line.rise * i / kBlockRows;
+    word |= residue << used;
+    used += line.width;
+    if (used < 64) continue;
+    words[full++] = word;
+    used -= 64;
+    word = used == 0 ? 0 : residue >> (line.width - used);
+  }
+  words[full] = word;
+  bits.append(reinterpret_cast<const char*>(words.data()), BytesOf(values.size(), line.width));
+}
 
-    const size_t offset = bits.size() - kPadding;
-    bits.resize(bits.size() + BytesOf(block.size(), line.width));
-    for (size_t i = 0; i < block.size(); ++i) {
-      const size_t bit = i * line.width;
-      uint64_t word = 0;
-      std::memcpy(&word, &bits[offset + bit / 8], sizeof(word));
-      word |= (block[i] - line.base - line.rise * i / kBlockRows) << bit % 8;
-      std::memcpy(&bits[offset + bit / 8], &word, sizeof(word));
+// Block by block, so that the rows are read from memory once.
+template <typename Value>
+void PackBlocks(absl::Span<const Value> values, size_t columns, proto::Rows& out) {
+  const size_t rows = values.size() / columns;
+  out.set_count(static_cast<uint32_t>(rows));
+  for (size_t c = 0; c < columns; ++c) out.add_columns();
+  std::vector<uint64_t> last_bases(columns);
+  std::array<uint64_t, kBlockRows> storage;
+  for (size_t first = 0; first < rows; first += kBlockRows) {
+    const absl::Span<uint64_t> block(storage.data(), std::min(kBlockRows, rows - first));
+    for (size_t c = 0; c < columns; ++c) {
+      const Value* value = &values[first * columns + c];
+      uint64_t differences = 0;
+      for (size_t i = 0; i < block.size(); ++i) {
+        block[i] = value[i * columns];
+        differences |= block[i] ^ *value;
+      }
+      const Line line = differences == 0 ? Line{*value, 0, 0} : BestFit(block);
+      proto::Column& column = *out.mutable_columns(static_cast<int>(c));
+      column.add_base_deltas(
+          static_cast<int64_t>(line.base - std::exchange(last_bases[c], line.base)));
+      column.add_rises(line.rise);
+      column.mutable_widths()->push_back(static_cast<char>(line.width));
+      AppendBits(block, line, *column.mutable_bits());
     }
   }
+  for (proto::Column& column : *out.mutable_columns()) column.mutable_bits()->append(kPadding, 0);
 }
 
 // What is wrong with the column, or nothing.
@@ -84,13 +110,12 @@ std::string_view FaultOf(const PackedColumn& column, const ColumnRule& rule) {
 
 }  // namespace
 
+void PackRows(absl::Span<const uint32_t> values, size_t columns, proto::Rows& out) {
+  PackBlocks(values, columns, out);
+}
+
 void PackRows(absl::Span<const uint64_t> values, size_t columns, proto::Rows& out) {
-  std::vector<uint64_t> column(values.size() / columns);
-  out.set_count(static_cast<uint32_t>(column.size()));
-  for (size_t c = 0; c < columns; ++c) {
-    for (size_t row = 0; row < column.size(); ++row) column[row] = values[row * columns + c];
-    PackColumn(column, *out.add_columns());
-  }
+  PackBlocks(values, columns, out);
 }
 
 bool PackedColumn::Load(proto::Column& stored, size_t rows) {

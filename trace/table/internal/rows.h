@@ -11,7 +11,8 @@
 #include <string_view>
 #include <vector>
 
-#include "absl/container/flat_hash_map.h"
+#include "absl/container/flat_hash_set.h"
+#include "absl/hash/hash.h"
 #include "absl/status/status.h"
 #include "absl/types/span.h"
 
@@ -23,35 +24,98 @@ class Rows;
 namespace irtrace::internal {
 
 // `values` holds the rows one after another.
+void PackRows(absl::Span<const uint32_t> values, size_t columns, proto::Rows& out);
 void PackRows(absl::Span<const uint64_t> values, size_t columns, proto::Rows& out);
 
 // Collects rows, after a row 0 of zeros.
-template <size_t kColumns>
+template <size_t kColumns, typename Value = uint32_t>
 class RowWriter {
  public:
-  using Row = std::array<uint64_t, kColumns>;
+  using Row = std::array<Value, kColumns>;
 
   RowWriter() { Intern({}); }
+  RowWriter(const RowWriter&) = delete;
+  RowWriter& operator=(const RowWriter&) = delete;
 
-  uint32_t size() const { return static_cast<uint32_t>(values_.size() / kColumns); }
-  uint64_t at(uint32_t row, size_t column) const { return values_[row * kColumns + column]; }
+  uint32_t size() const { return static_cast<uint32_t>(rows_.size()); }
+
+  const Row& operator[](uint32_t number) const { return rows_[number]; }
+
+  void Reserve(size_t rows) { rows_.reserve(rows_.size() + rows); }
 
   uint32_t Append(const Row& row) {
-    values_.insert(values_.end(), row.begin(), row.end());
+    rows_.push_back(row);
     return size() - 1;
   }
 
   // Equal rows get one number.
   uint32_t Intern(const Row& row) {
-    const auto [found, added] = numbers_.try_emplace(row, size());
-    return added ? Append(row) : found->second;
+    return *interned_.lazy_emplace(row, [&](const auto& make) { make(Append(row)); });
   }
 
-  void Pack(proto::Rows& out) const { PackRows(values_, kColumns, out); }
+  void Pack(proto::Rows& out) const {
+    static_assert(sizeof(Row) == kColumns * sizeof(Value));
+    PackRows(absl::Span<const Value>(rows_[0].data(), rows_.size() * kColumns), kColumns, out);
+  }
 
  private:
-  std::vector<uint64_t> values_;
-  absl::flat_hash_map<Row, uint32_t> numbers_;
+  // The set holds only numbers, and reads each one's row.
+  struct ByRow {
+    using is_transparent = void;
+
+    const Row& Of(const Row& row) const { return row; }
+    const Row& Of(uint32_t number) const { return (*rows)[number]; }
+
+    size_t operator()(const auto& key) const { return absl::Hash<Row>()(Of(key)); }
+    bool operator()(const auto& a, const auto& b) const { return Of(a) == Of(b); }
+
+    const std::vector<Row>* rows = nullptr;
+  };
+
+  std::vector<Row> rows_;
+  absl::flat_hash_set<uint32_t, ByRow, ByRow> interned_{0, ByRow{&rows_}, ByRow{&rows_}};
+};
+
+// Interned rows whose first column is the number of some row, such as a frame's caller. Few rows
+// share that number, and they are added close together, so looking among them spares the cache
+// misses of a hash table.
+template <size_t kColumns>
+class GroupedRowWriter : private RowWriter<kColumns> {
+  using Base = RowWriter<kColumns>;
+
+ public:
+  using Base::Append;
+  using Base::Pack;
+  using Base::size;
+  using typename Base::Row;
+
+  void Reserve(size_t rows) {
+    Base::Reserve(rows);
+    latest_in_group_.reserve(size() + rows);
+    earlier_in_group_.reserve(size() + rows);
+  }
+
+  // Equal rows get one number.
+  uint32_t Intern(const Row& row) {
+    if (row == Row()) return 0;
+    while (latest_in_group_.size() <= row[0]) latest_in_group_.push_back(0);
+    uint32_t& latest = latest_in_group_[row[0]];
+    size_t count = 0;
+    for (uint32_t number = latest; number != 0; number = earlier_in_group_[number], ++count) {
+      if ((*this)[number] == row) return number;
+    }
+    if (count == kMaxGroup) return Base::Intern(row);
+    while (earlier_in_group_.size() < size()) earlier_in_group_.push_back(0);
+    earlier_in_group_.push_back(latest);
+    return latest = Append(row);
+  }
+
+ private:
+  // The further rows of a group are hashed.
+  static constexpr size_t kMaxGroup = 16;
+
+  std::vector<uint32_t> latest_in_group_;
+  std::vector<uint32_t> earlier_in_group_;
 };
 
 class PackedColumn {

@@ -30,9 +30,9 @@ struct TableEncoder {
   std::string Serialize() const;
 
   encoding::ProvenanceEncoder provenance;
-  RowWriter<kNodeColumns> nodes;
+  GroupedRowWriter<kNodeColumns> nodes;
   RowWriter<1> origins;
-  RowWriter<kOperationColumns> operations;
+  RowWriter<kOperationColumns, uint64_t> operations;
 };
 
 // Once loaded, every row that one row names exists.
