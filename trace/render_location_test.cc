@@ -42,6 +42,18 @@ TEST_CASE("a location may lack an end, columns, a line or a file") {
   CHECK(RenderOneLine({}) == "<unknown>");
 }
 
+TEST_CASE("a window in a very long line knows how many characters lie before it") {
+  std::string line;
+  while (line.size() < 30'000) line += "名前 = é + \xE2\x82 \xFF\x80\x80\x80\x80 😀; ";
+  TraceManager traces;
+  const SourceId file = traces.AddSource("m.py", line + "\n" + line);
+  for (uint32_t column = 1; column < line.size(); column += 97) {
+    const Excerpt excerpt = Resolve(traces, Location(file, {2, column})).excerpt;
+    REQUIRE(line.substr(excerpt.skipped_bytes).starts_with(excerpt.text));
+    REQUIRE(excerpt.skipped_code_points == CountCodePoints(line.substr(0, excerpt.skipped_bytes)));
+  }
+}
+
 TEST_CASE("carets count terminal cells") {
   CHECK(Under("\ta\t= bad", "bad") == "1 |     a   = bad\n  |           ^^^\n");
   CHECK(Under("名前 = 値 + 1", "値") == "1 | 名前 = 値 + 1\n  |        ^^\n");

@@ -97,6 +97,12 @@ std::optional<std::string_view> SourceFile::Lines(uint32_t first, uint32_t last)
   return WithoutSuffix(text_->substr(begin, end - begin), "\r");
 }
 
+const std::vector<SourceFile::Milestone>& SourceFile::milestones(
+    std::vector<Milestone> (*count)(std::string_view text)) const {
+  std::call_once(count_once_, [&] { milestones_ = count(text().value_or("")); });
+  return milestones_;
+}
+
 void SourceFile::RecordLine(uint32_t line, std::string_view text) {
   const ShortLock lock(this);
   recorded_[line] = text;

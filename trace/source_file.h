@@ -64,6 +64,14 @@ class SourceFile {
   // Whether the file's text lacks the line, or has another one than was recorded for it.
   bool LineHasChanged(uint32_t line) const;
 
+  // For trace/ itself: a running count through the text, which `count` makes on the first call.
+  struct Milestone {
+    size_t bytes = 0;
+    size_t code_points = 0;
+  };
+  const std::vector<Milestone>& milestones(
+      std::vector<Milestone> (*count)(std::string_view text)) const;
+
  private:
   friend class TraceManager;
 
@@ -84,6 +92,8 @@ class SourceFile {
   mutable std::optional<LoadedSource> loaded_;
   mutable std::optional<std::string_view> text_;
   mutable std::vector<size_t> line_starts_;
+  mutable std::once_flag count_once_;
+  mutable std::vector<Milestone> milestones_;
 
   // Under a ShortLock.
   std::map<uint32_t, std::string> recorded_;

@@ -1,6 +1,7 @@
 #include "irtrace/trace/source_frame.h"
 
 #include <algorithm>
+#include <iterator>
 #include <optional>
 #include <string_view>
 
@@ -14,26 +15,62 @@ namespace {
 constexpr uint32_t kLinesAround = 3;
 constexpr size_t kMaxBytesAround = 160;
 
-Excerpt Window(std::string_view lines, uint32_t column, TextSource source) {
-  if (lines.size() <= Excerpt::kMaxBytes) return {std::string(lines), source};
-  const std::string_view line = WithoutSuffix(lines.substr(0, lines.find('\n')), "\r");
+std::vector<SourceFile::Milestone> CountMilestones(std::string_view text) {
+  constexpr size_t kStride = 4096;
+  std::vector<SourceFile::Milestone> milestones = {{}};
+  for (size_t near = kStride; near < text.size(); near += kStride) {
+    const auto [from, count] = milestones.back();
+    const size_t to = CharacterStart(text, near);
+    milestones.push_back({to, count + CountCodePoints(text.substr(from, to - from))});
+  }
+  return milestones;
+}
+
+// `part` lies in the file's text. A line can be the whole file, and have an error at every word, so
+// this does not read all of it.
+size_t CodePointsIn(const SourceFile& file, std::string_view part) {
+  const std::string_view text = *file.text();
+  const std::vector<SourceFile::Milestone>& milestones = file.milestones(CountMilestones);
+  const auto before = [&](size_t offset) {
+    const auto [from, count] =
+        *std::prev(std::ranges::upper_bound(milestones, offset, {}, &SourceFile::Milestone::bytes));
+    return count + CountCodePoints(text.substr(from, offset - from));
+  };
+  const auto begin = static_cast<size_t>(part.data() - text.data());
+  return before(begin + part.size()) - before(begin);
+}
+
+// The part of a line around `column`.
+Excerpt Window(std::string_view line, uint32_t column, TextSource source) {
   constexpr size_t kLead = Excerpt::kMaxBytes / 4;
   const size_t wanted = std::min<size_t>(column, line.size());
   const size_t begin = CharacterStart(line, wanted > kLead ? wanted - kLead : 0);
   const size_t end = CharacterStart(line, begin + Excerpt::kMaxBytes);
-  return {std::string(line.substr(begin, end - begin)), source, static_cast<uint32_t>(begin),
-          static_cast<uint32_t>(CountCodePoints(line.substr(0, begin))), end < line.size()};
+  return {std::string(line.substr(begin, end - begin)), source, static_cast<uint32_t>(begin), 0,
+          end < line.size()};
+}
+
+Excerpt StartOf(std::string_view lines, TextSource source) {
+  if (lines.size() <= Excerpt::kMaxBytes) return {std::string(lines), source};
+  return Window(WithoutSuffix(lines.substr(0, lines.find('\n')), "\r"), 0, source);
 }
 
 Excerpt ExcerptOf(const SourceFile& file, const Location& at) {
   const uint32_t first = at.begin().line;
   if (first == 0) return {};
   const std::optional<std::string> recorded = file.RecordedLine(first);
-  if (!file.text()) return recorded ? Window(*recorded, 0, TextSource::kRecorded) : Excerpt();
+  if (!file.text()) return recorded ? StartOf(*recorded, TextSource::kRecorded) : Excerpt();
 
-  if (file.LineHasChanged(first)) return Window(recorded.value_or(""), 0, TextSource::kChanged);
+  if (file.LineHasChanged(first)) return StartOf(recorded.value_or(""), TextSource::kChanged);
   const uint32_t last = first + std::min(at.end().line - first, Excerpt::kMaxLines - 1);
-  return Window(*file.Lines(first, last), at.begin().column, TextSource::kFile);
+  if (const std::string_view lines = *file.Lines(first, last); lines.size() <= Excerpt::kMaxBytes) {
+    return {std::string(lines), TextSource::kFile};
+  }
+  const std::string_view line = *file.Lines(first, first);
+  Excerpt window = Window(line, at.begin().column, TextSource::kFile);
+  window.skipped_code_points =
+      static_cast<uint32_t>(CodePointsIn(file, line.substr(0, window.skipped_bytes)));
+  return window;
 }
 
 // An end that lies beyond the file would make a range that no reader of the file can follow.
