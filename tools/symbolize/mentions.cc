@@ -1,6 +1,7 @@
 #include "irtrace/tools/symbolize/mentions.h"
 
 #include <array>
+#include <deque>
 #include <string>
 #include <utility>
 
@@ -60,6 +61,26 @@ const RE2& AnyForm() {
   return *any;
 }
 
+// The first form that matches all of `match`, which lies in `line`, and the text of its group.
+// RE2 is many times slower at finding the groups of all forms at once.
+std::pair<const Form*, std::string_view> FormOf(std::string_view line, std::string_view match) {
+  static const absl::NoDestructor<std::deque<RE2>> kPatterns([] {
+    std::deque<RE2> patterns;
+    for (const Form& form : kForms) patterns.emplace_back(form.pattern, RE2::Latin1);
+    return patterns;
+  }());
+  const size_t begin = match.data() - line.data();
+  std::array<std::string_view, 2> groups;
+  for (size_t i = 0; i < kForms.size(); ++i) {
+    const auto matches = [&](int group_count) {
+      return (*kPatterns)[i].Match(line, begin, begin + match.size(), RE2::ANCHOR_BOTH,
+                                   groups.data(), group_count);
+    };
+    if (matches(0) && matches(groups.size())) return {&kForms[i], groups[1]};
+  }
+  return {kForms.data(), {}};
+}
+
 // "Conv_1 + PWN(Sigmoid_2, Mul_3)", or "first...last" for a stretch of the graph.
 constexpr LazyRE2 kNodeOfLayer = {R"((?:PWN\(|[\s+|,)]|\.\.\.)*([^\s,()]+?)(?:\.\.\.|[\s,)]|$))",
                                   RE2::Latin1};
@@ -72,19 +93,16 @@ std::vector<Mention> FindMentions(std::string_view line) {
   const auto add = [&](std::string_view text, Kind kind) {
     if (!text.empty() && seen.emplace(text, kind).second) mentions.push_back({text, kind});
   };
-  std::array<std::string_view, kForms.size() + 1> groups;
-  for (size_t at = 0;
-       AnyForm().Match(line, at, line.size(), RE2::UNANCHORED, groups.data(), groups.size());) {
-    at = groups[0].data() + groups[0].size() - line.data();
-    for (size_t i = 0; i < kForms.size(); ++i) {
-      std::string_view text = groups[i + 1];
-      if (!kForms[i].is_layer) {
-        add(text, kForms[i].kind);
-        continue;
-      }
-      for (std::string_view node; RE2::FindAndConsume(&text, *kNodeOfLayer, &node);)
-        add(node, Kind::kNode);
+  std::string_view match;
+  for (size_t at = 0; AnyForm().Match(line, at, line.size(), RE2::UNANCHORED, &match, 1);) {
+    at = match.data() + match.size() - line.data();
+    auto [form, text] = FormOf(line, match);
+    if (!form->is_layer) {
+      add(text, form->kind);
+      continue;
     }
+    for (std::string_view node; RE2::FindAndConsume(&text, *kNodeOfLayer, &node);)
+      add(node, Kind::kNode);
   }
   return mentions;
 }
