@@ -44,7 +44,8 @@ target_link_libraries(irtrace
     absl::base absl::core_headers absl::flat_hash_map absl::flat_hash_set absl::function_ref
     absl::hash absl::node_hash_map absl::span absl::status absl::statusor absl::strings
     Threads::Threads
-  PRIVATE absl::cleanup absl::cord ${abseil_log} re2::re2 utf8proc::utf8proc ZLIB::ZLIB)
+  PRIVATE absl::cleanup absl::cord absl::inlined_vector ${abseil_log} re2::re2
+    utf8proc::utf8proc ZLIB::ZLIB)
 if(BUILD_SHARED_LIBS)
   # See trace/internal/platform.h.
   target_compile_definitions(irtrace PUBLIC IRTRACE_STATIC_TLS)

@@ -58,12 +58,8 @@ CallTree::~CallTree() = default;
 DebugInfo CallTree::Site(std::string_view function, const Location& at) {
   internal::Writer& writer = *internal::State().writer;
   if (!at.known() || !writer.HasRoom()) return {};
-  const std::string_view name = writer.Intern(function);
-  uint32_t& scope = tables_->functions[name];
-  if (scope == 0) {
-    scope = writer.Append(
-        {Head(Tag::kFunction, 0), static_cast<uint32_t>(name.size()), internal::Wide(name.data())});
-  }
+  uint32_t& scope = tables_->functions[writer.Intern(function)->view()];
+  if (scope == 0) scope = writer.AppendScope(Head(Tag::kScope, 0), 0, function, {});
   if (!writer.HasRoom()) return {};
   return DebugInfo::FromBits(writer.Append(writer.Located(Head(Tag::kSource, scope), 0, at)));
 }
@@ -85,8 +81,10 @@ DebugInfo CallTree::Stamp(DebugInfo site, DebugInfo caller) {
     return caller.known() ? CalledFrom(site, caller)
                           : DebugInfo::FromBits(state.writer->Append(place));
   }
-  const Record function = state.writer->manager()->records().Read(place.link());
-  const TraceGuard at(internal::TextOf(function), internal::OwnLocation(place));
+  const Record scope = state.writer->manager()->records().Read(place.link());
+  const std::string_view function =
+      scope.tag() == Tag::kScope ? scope.pointer<internal::ScopeNames>()->function->view() : "";
+  const TraceGuard at(function, internal::OwnLocation(place));
   return state.guards.in_call != 0 ? irtrace::Stamp() : CalledFrom(irtrace::Stamp(), caller);
 }
 

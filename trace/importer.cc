@@ -33,28 +33,35 @@ Location ProvenanceImporter::Import(const Location& at) {
   return Location(entry->second, at.begin(), at.end());
 }
 
-Record ProvenanceImporter::Translate(Record record) {
+uint32_t ProvenanceImporter::Copy(Record record) {
   record.head = internal::Head(record.tag(), handles_[record.link()]);
   switch (record.tag()) {
     case Tag::kSource:
+    case Tag::kNamedSource:
     case Tag::kPlaced:
     case Tag::kRelocated: {
       const Location at = Import(internal::OwnLocation(record));
-      return at.known() ? writer_.Located(record.head, record.flags(), at) : Record{record.head};
+      const Record placed =
+          at.known() ? writer_.Located(record.head, record.flags(), at) : Record{record.head};
+      return record.tag() == Tag::kNamedSource
+                 ? writer_.AppendNamed(placed, internal::OwnName(record))
+                 : writer_.Append(placed);
     }
     case Tag::kNamed:
-    case Tag::kFunction:
-      record.wide = Wide(writer_.Intern(internal::TextOf(record)).data());
-      return record;
-    case Tag::kModule:
-      record.wide = Wide(writer_.Intern(*record.pointer<ModuleScope>()));
-      return record;
+      record.wide = Wide(writer_.Copy(internal::OwnName(record)).data());
+      return writer_.Append(record);
+    case Tag::kScope:
+    case Tag::kCall: {
+      const internal::ScopeNames& names = *record.pointer<internal::ScopeNames>();
+      return writer_.AppendScope(record.head, record.flags() | handles_[record.payload()],
+                                 names.function->view(), names.module());
+    }
     case Tag::kGraph: {
       const GraphNames& names = *record.pointer<GraphNames>();
       record.wide = Wide(new (writer_.Allocate(sizeof(GraphNames))) GraphNames{
-          writer_.Intern(names.name), writer_.Intern(names.full_name),
-          writer_.Intern(names.python_function), Import(names.decorators)});
-      return record;
+          writer_.Intern(names.name)->view(), writer_.Intern(names.full_name)->view(),
+          writer_.Intern(names.python_function)->view(), Import(names.decorators)});
+      return writer_.Append(record);
     }
     case Tag::kFused: {
       auto* parents =
@@ -63,7 +70,7 @@ Record ProvenanceImporter::Translate(Record record) {
         parents[i] = DebugInfo::FromBits(handles_[internal::ParentAt(record, i).bits()]);
       }
       record.wide = Wide(parents);
-      return record;
+      return writer_.Append(record);
     }
     case Tag::kDerived:
       record.wide = Wide(&to_.DeclareKind(*internal::KindOf(record)));
@@ -73,11 +80,10 @@ Record ProvenanceImporter::Translate(Record record) {
       break;
     case Tag::kUnwritten:
     case Tag::kCalled:
-    case Tag::kCall:
       break;
   }
   record.value = record.flags() | handles_[record.payload()];
-  return record;
+  return writer_.Append(record);
 }
 
 DebugInfo ProvenanceImporter::Import(DebugInfo info) {
@@ -101,7 +107,7 @@ DebugInfo ProvenanceImporter::Import(DebugInfo info) {
       need(internal::ParentAt(record, i).bits());
     }
     if (pending.size() == before) {
-      const uint32_t copy = writer_.HasRoom() ? writer_.Append(Translate(record)) : 0;
+      const uint32_t copy = writer_.HasRoom() ? Copy(record) : 0;
       handles_[handle] = copy;
     }
   }

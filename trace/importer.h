@@ -31,8 +31,8 @@ class ProvenanceImporter {
   Location Import(const Location& at);
 
  private:
-  // The copy of a record whose own references have all been copied.
-  internal::Record Translate(internal::Record record);
+  // Copies a record whose own references have all been copied, and gives the copy's handle.
+  uint32_t Copy(internal::Record record);
 
   const TraceManager& from_;
   TraceManager& to_;

@@ -22,10 +22,9 @@ constexpr size_t kMaxMeanings = 3;
 CallFrame ReadScope(const RecordStore& store, uint32_t scope) {
   CallFrame frame;
   for (Record record = store.Read(scope); record.head != 0; record = store.Read(record.link())) {
-    if (record.tag() == Tag::kModule) frame.modules.push_back(*record.pointer<ModuleScope>());
-    if (record.tag() == Tag::kFunction && frame.function.empty()) {
-      frame.function = internal::TextOf(record);
-    }
+    const internal::ScopeNames& names = *record.pointer<internal::ScopeNames>();
+    if (const ModuleScope module = names.module(); !module.empty()) frame.modules.push_back(module);
+    if (frame.function.empty()) frame.function = names.function->view();
   }
   std::ranges::reverse(frame.modules);
   return frame;
@@ -35,15 +34,18 @@ struct Call {
   DebugInfo caller;
   // Names the callee and its module.
   uint32_t scope;
-  // The guard's kCall record, or 0 for a call that CalledFrom made.
+  // Equal for the records of one call guard, or 0 for a call that CalledFrom made.
   uint32_t guard;
 };
 
 // Adds the call that `record` itself was inlined at, and says whether there is one.
 bool AddCall(const RecordStore& store, const Record& record, std::vector<Call>& calls) {
   const uint32_t scope = internal::ScopeOf(record);
-  const uint32_t guard = internal::CallOfScope(store, scope);
+  uint32_t guard = internal::CallOfScope(store, scope);
   if (guard == 0 && record.tag() != Tag::kCalled) return false;
+  if (const uint32_t value = store.Read(guard).value; (value & internal::kOneCallForCaller) != 0) {
+    guard = value;
+  }
   // A node that was rewritten twice within one call guard was still inlined once.
   if (guard == 0 || calls.empty() || calls.back().guard != guard) {
     calls.push_back({internal::CallerOf(store, record), scope, guard});
@@ -72,7 +74,7 @@ CallFrame WalkToSource(const RecordStore& store, Record record, std::vector<Call
     const bool called = AddCall(store, record, calls);
     if (const uint32_t scope = internal::ScopeOf(record); scope != 0) {
       const CallFrame own = ReadScope(store, scope);
-      const bool names_location = !called || placed || record.tag() == Tag::kSource;
+      const bool names_location = !called || placed || internal::IsSource(record);
       if (names_location && frame.function.empty()) frame.function = own.function;
       if (!called && !has_whole_path && !own.modules.empty()) {
         frame.modules.insert(frame.modules.end(), own.modules.rbegin(), own.modules.rend());
@@ -159,9 +161,7 @@ std::string_view Name(const TraceManager& traces, DebugInfo info) {
   const RecordStore& store = traces.records();
   for (Record record = store.Node(info); record.is_node();
        record = store.Node(SameNodeAs(store, record))) {
-    if (record.tag() == Tag::kNamed || record.tag() == Tag::kGraph) {
-      return internal::OwnName(record);
-    }
+    if (internal::SetsName(record)) return internal::OwnName(record);
   }
   return {};
 }

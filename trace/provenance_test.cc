@@ -1,5 +1,7 @@
 #include "irtrace/trace/provenance.h"
 
+#include <array>
+#include <deque>
 #include <memory>
 #include <string>
 #include <type_traits>
@@ -243,6 +245,102 @@ TEST_CASE("with no manager every stamp is unknown") {
   CHECK_FALSE(StampGraph({.name = "g"}).known());
   CHECK_FALSE(Fuse(Stamp(), Stamp()).known());
   CHECK(TakeSnapshot() == Snapshot());
+}
+
+TEST_CASE_METHOD(Compilation, "a recorded frame gives a place, a function, modules and a caller") {
+  const TraceGuard root(ModuleScope{"net", "Net"});
+  const DebugInfo call = At(9, "main");
+  const std::array<ModuleScope, 2> modules = {{{"blocks", "List"}, {"0", "Block"}}};
+  {
+    const TraceGuard frame(RecordedFrame{Line(3), "f", modules, call});
+    CHECK(Stack(Stamp("x")) == "3 f < 9 main");
+    CHECK(ModulePath(traces, Stamp()) == "net.blocks.0");
+  }
+  const TraceGuard frame(RecordedFrame{.location = Line(4), .modules = modules});
+  CHECK(Stack(Stamp()) == "4");
+  CHECK(ModulePath(traces, Stamp()) == "net.blocks.0");
+}
+
+TEST_CASE_METHOD(Compilation, "two call guards are two calls, but frames with one caller are one") {
+  const DebugInfo call = At(9, "main");
+  const auto twice = [&](const auto& scope) {
+    DebugInfo node = At(3, "f");
+    for (int i = 0; i < 2; ++i) {
+      // Pushes the first round's scope out of the writer's memory of recent ones.
+      for (int j = 0; j < 5000; ++j) At(1, Cat("g", j));
+      const TraceGuard inlined(scope);
+      node = Derive(kInline, node);
+    }
+    TraceManager other;
+    CHECK(Spell(InlinedStack(other, ProvenanceImporter(traces, other).Import(node))) ==
+          Stack(node));
+    return Stack(node);
+  };
+  CHECK(twice(CallSite{call}) == "3 f < 9 main < 9 main");
+  CHECK(twice(RecordedFrame{.caller = call}) == "3 f < 9 main");
+}
+
+TEST_CASE_METHOD(Compilation, "a named node in a frame like the last takes one record") {
+  constexpr size_t kNodes = 20'000;
+  const DebugInfo call = At(9, "main");
+  const ModuleScope module = {"attn", "Attention"};
+  for (uint32_t line = 1; line <= kNodes; ++line) {
+    const TraceGuard frame(RecordedFrame{Line(line), "forward", {&module, 1}, call});
+    Stamp("node");
+  }
+  CHECK(traces.bytes_reserved() < 36 * kNodes);
+}
+
+TEST_CASE_METHOD(Compilation, "a name of any size is kept with a place of any size") {
+  for (const size_t size : {1, 255, 256, 5000, 100'000}) {
+    for (const Location& at :
+         {Location(), Location(file, {2, 3}, {4, 5}), Location(file, {2, 70'000}, {3000, 1})}) {
+      const TraceGuard placed(at);
+      const std::string name(size, 'n');
+      const DebugInfo node = Stamp(name);
+      CHECK(Name(traces, Derive(kCopy, node)) == name);
+      CHECK(Name(traces, Rename(node, "")).empty());
+      CHECK(NearestLocation(traces, node) == at);
+    }
+  }
+}
+
+TEST_CASE_METHOD(Compilation, "names of one size that differ in any one byte are kept apart") {
+  for (size_t size = 1; size < 34; ++size) {
+    for (size_t at = 0; at < size; ++at) {
+      std::string name(size, 'a');
+      At(1, name);
+      name[at] = 'b';
+      const TraceGuard function(name, Line(1));
+      const DebugInfo node = Stamp(name);
+      REQUIRE(EnclosingFunction(traces, node) == name);
+      REQUIRE(Name(traces, node) == name);
+    }
+  }
+}
+
+TEST_CASE("a manager finds nothing of an earlier one in the pages that it reuses") {
+  for (const uint32_t nodes : {10'000, 4096, 300, 1}) {
+    DebugInfo old;
+    {
+      Compilation earlier;
+      const TraceGuard at(earlier.Line(1));
+      for (uint32_t i = 0; i < nodes; ++i) old = Stamp("a name that would pass for a record");
+    }
+    // Each writer takes a chunk of its own.
+    Compilation later;
+    std::deque<ProvenanceImporter> writers;
+    Compilation other;
+    const DebugInfo model = other.At(2);
+    size_t strays = Identity(later.traces, old).known() ? 1 : 0;
+    for (int i = 0; i < 32; ++i) {
+      const uint32_t first = writers.emplace_back(other.traces, later.traces).Import(model).bits();
+      for (uint32_t bits = first + 1; bits % 4096 != 0; ++bits) {
+        strays += Identity(later.traces, DebugInfo::FromBits(bits)).known() ? 1 : 0;
+      }
+    }
+    CHECK(strays == 0);
+  }
 }
 
 TEST_CASE("a full manager gives unknown stamps and keeps the earlier ones") {

@@ -15,7 +15,7 @@ using internal::Wide;
 using internal::Writer;
 
 // Makes `scope` the scope of all that is stamped from here on.
-void SetScope(ThreadState& state, uint32_t scope) {
+inline void SetScope(ThreadState& state, uint32_t scope) {
   GuardState& guards = state.guards;
   guards.scope = scope;
   if (guards.next.tag() == Tag::kSource) {
@@ -29,6 +29,21 @@ void SetScope(ThreadState& state, uint32_t scope) {
     guards.next.head = Head(guards.next.tag(), scope);
     guards.located_head = 0;
   }
+}
+
+void EnterScope(ThreadState& state, std::string_view function, const ModuleScope& module) {
+  if (function.empty() && module.empty()) return;
+  const uint32_t scope =
+      state.writer->AppendScope(Head(Tag::kScope, state.guards.scope), 0, function, module);
+  if (scope != 0) SetScope(state, scope);
+}
+
+inline void EnterCallee(ThreadState& state, const CallSite& call, uint32_t flags) {
+  Writer& writer = *state.writer;
+  const bool known = writer.table().FindNode(call.caller) != nullptr;
+  SetScope(state, writer.AppendScope(Head(Tag::kCall, 0), known ? flags | call.caller.bits() : 0,
+                                     call.function, call.module));
+  state.guards.in_call = 1;
 }
 
 // Appends `record` on top of the node `base`, whose flags it takes.
@@ -94,33 +109,44 @@ void TraceGuard::StampBase(ThreadState& state) {
 }
 
 void TraceGuard::EnterFunction(ThreadState& state, std::string_view function) {
-  if (function.empty() || !state.writer->HasRoom()) return;
-  const std::string_view name = state.writer->Intern(function);
-  SetScope(state, state.writer->Append({Head(Tag::kFunction, state.guards.scope),
-                                        static_cast<uint32_t>(name.size()), Wide(name.data())}));
+  EnterScope(state, function, {});
 }
 
 void TraceGuard::EnterModule(ThreadState& state, const ModuleScope& module) {
-  if (module.empty() || !state.writer->HasRoom()) return;
-  SetScope(state, state.writer->Append({Head(Tag::kModule, state.guards.scope), 0,
-                                        Wide(state.writer->Intern(module))}));
+  EnterScope(state, {}, module);
 }
 
 void TraceGuard::EnterCall(ThreadState& state, const CallSite& call) {
-  const uint32_t caller = state.writer->Node(call.caller).is_node() ? call.caller.bits() : 0;
-  SetScope(state, state.writer->Append({Head(Tag::kCall, 0), caller}));
-  state.guards.in_call = 1;
-  EnterFunction(state, call.function);
-  EnterModule(state, call.module);
+  EnterCallee(state, call, 0);
 }
 
-DebugInfo Stamp(std::string_view name) { return name.empty() ? Stamp() : Rename(Stamp(), name); }
+void TraceGuard::EnterFrame(ThreadState& state, const RecordedFrame& frame) {
+  static constexpr ModuleScope kNoModule;
+  const ModuleScope& first = frame.modules.empty() ? kNoModule : frame.modules[0];
+  if (frame.caller.known()) {
+    EnterCallee(state, {frame.caller, frame.function, first}, internal::kOneCallForCaller);
+  } else {
+    EnterScope(state, frame.function, first);
+  }
+  for (size_t i = 1; i < frame.modules.size(); ++i) EnterScope(state, {}, frame.modules[i]);
+}
+
+DebugInfo Stamp(std::string_view name) {
+  if (name.empty()) return Stamp();
+  const ThreadState& state = internal::State();
+  const Record& next = state.guards.next;
+  const bool fits_one_record = next.tag() == Tag::kSource &&
+                               (next.value & internal::kUnpacked) != internal::kUnpacked &&
+                               name.size() <= internal::NamedPlace::kMaxNameSize;
+  return fits_one_record ? DebugInfo::FromBits(state.writer->AppendNamed(next, name))
+                         : Rename(Stamp(), name);
+}
 
 DebugInfo StampGraph(const GraphNames& names) {
   return Amend(Stamp(), [&](Writer& writer) {
     const auto* kept = new (writer.Allocate(sizeof(GraphNames)))
-        GraphNames{writer.Intern(names.name), writer.Intern(names.full_name),
-                   writer.Intern(names.python_function), names.decorators};
+        GraphNames{writer.Intern(names.name)->view(), writer.Intern(names.full_name)->view(),
+                   writer.Intern(names.python_function)->view(), names.decorators};
     return Record{Head(Tag::kGraph, 0), 0, Wide(kept)};
   });
 }

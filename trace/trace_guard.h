@@ -39,6 +39,17 @@ struct CallSite {
   ModuleScope module{};
 };
 
+// One frame of a call stack that a frontend has read from a file or a tracer. Any part may be
+// unknown.
+struct RecordedFrame {
+  Location location{};
+  std::string_view function{};
+  // The modules entered since the caller, outermost first.
+  absl::Span<const ModuleScope> modules{};
+  // A stamp made under the next outer frame. It replaces the caller of an enclosing guard.
+  DebugInfo caller{};
+};
+
 // Nodes that are being merged into one: Fusion{nodes} or Fusion{{a, b}}.
 struct Fusion {
   // Refers to a container, and copies a list in braces.
@@ -85,6 +96,13 @@ class TraceGuard {
   // New nodes were called from `call.caller`.
   [[nodiscard]] explicit TraceGuard(const CallSite& call) : TraceGuard() {
     EnterCall(*state_, call);
+  }
+
+  // New nodes lie in `frame`. Frames with one caller are one call and share what they record, so a
+  // frontend may open this guard anew for each node.
+  [[nodiscard]] explicit TraceGuard(const RecordedFrame& frame) : TraceGuard() {
+    EnterFrame(*state_, frame);
+    Locate(frame.location);
   }
 
   // New nodes stand for all of `fusion.parents`, and take the location of the first that has one.
@@ -144,6 +162,7 @@ class TraceGuard {
   static void EnterFunction(internal::ThreadState& state, std::string_view function);
   static void EnterModule(internal::ThreadState& state, const ModuleScope& module);
   static void EnterCall(internal::ThreadState& state, const CallSite& call);
+  static void EnterFrame(internal::ThreadState& state, const RecordedFrame& frame);
 
   // A guard that ends early hands what it saved to the one within it.
   mutable internal::ThreadState* state_;

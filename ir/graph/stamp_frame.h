@@ -3,6 +3,7 @@
 #ifndef IRTRACE_IR_GRAPH_STAMP_FRAME_H_
 #define IRTRACE_IR_GRAPH_STAMP_FRAME_H_
 
+#include <algorithm>
 #include <cstddef>
 #include <optional>
 #include <span>
@@ -22,23 +23,14 @@ inline constexpr TraceKind kInferred{.name = "inferred"};
 // More modules than this in one frame are left out.
 inline constexpr size_t kMaxModulesInFrame = 64;
 
-// Calls `make` under guards that say: at `location` in `function`, within `modules`, called from
+// Calls `make` under a guard that says: at `location` in `function`, within `modules`, called from
 // `caller`. Any of these may be unknown.
 template <typename Make>
 auto UnderFrame(const Location& location, std::string_view function,
                 std::span<const ModuleScope> modules, DebugInfo caller, Make make)
     -> decltype(make()) {
-  if (caller.known()) {
-    const TraceGuard called(CallSite{.caller = caller});
-    return UnderFrame(location, function, modules, {}, make);
-  }
-  if (!modules.empty()) {
-    const TraceGuard in_module(modules[0]);
-    return UnderFrame(location, function,
-                      modules.first(std::min(modules.size(), kMaxModulesInFrame)).subspan(1), {},
-                      make);
-  }
-  const TraceGuard at(function, location);
+  const TraceGuard frame(RecordedFrame{
+      location, function, {modules.data(), std::min(modules.size(), kMaxModulesInFrame)}, caller});
   return make();
 }
 

@@ -35,14 +35,22 @@ inline bool IsFusion(const Record& record) {
   return record.tag() == Tag::kFusedPair || record.tag() == Tag::kFused;
 }
 
-// The string of a kNamed or kFunction record.
-inline std::string_view TextOf(const Record& record) {
-  return {record.pointer<char>(), record.payload()};
+// Whether the node was stamped from source, and so has no parent.
+inline bool IsSource(const Record& record) {
+  return record.tag() == Tag::kSource || record.tag() == Tag::kNamedSource;
+}
+
+// Whether the record sets a name, which may be the empty one.
+inline bool SetsName(const Record& record) {
+  return record.tag() == Tag::kNamedSource || record.tag() == Tag::kNamed ||
+         record.tag() == Tag::kGraph;
 }
 
 inline std::string_view OwnName(const Record& record) {
+  if (record.tag() == Tag::kNamedSource) return record.pointer<NamedPlace>()->name();
   if (record.tag() == Tag::kGraph) return record.pointer<GraphNames>()->name;
-  return record.tag() == Tag::kNamed ? TextOf(record) : std::string_view();
+  if (record.tag() == Tag::kNamed) return {record.pointer<char>(), record.payload()};
+  return {};
 }
 
 inline size_t ParentCount(const Record& record) {

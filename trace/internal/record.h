@@ -3,10 +3,13 @@
 #ifndef IRTRACE_TRACE_INTERNAL_RECORD_H_
 #define IRTRACE_TRACE_INTERNAL_RECORD_H_
 
+#include <cstddef>
 #include <cstdint>
+#include <string_view>
 
 #include "absl/base/casts.h"
 #include "irtrace/trace/location.h"
+#include "irtrace/trace/names.h"
 
 namespace irtrace::internal {
 
@@ -15,19 +18,19 @@ inline constexpr uint32_t kHandleMask = (1U << kHandleBits) - 1;
 
 // What a record's three fields hold. A "base" supplies everything that the record does not.
 enum class Tag : uint32_t {
-  kUnwritten,  //  link    value            wide
-  kSource,     //  scope   a packed location
-  kPlaced,     //  base    a packed location             a new node at a place within a transform
-  kRelocated,  //  base    a packed location             the same node at another place
-  kNamed,      //  base    name's size      name         the same node under another name
-  kGraph,      //  base                     GraphNames
-  kCalled,     //  base    caller
-  kDerived,    //  scope   parent           TraceKind
-  kFusedPair,  //  scope   first parent     second parent
-  kFused,      //  scope   parent count     parents
-  kFunction,   //  scope   name's size      name
-  kModule,     //  scope                    ModuleScope
-  kCall,       //          caller                        ends a chain of scopes
+  kUnwritten,    //  link    value            wide
+  kSource,       //  scope   a packed location
+  kNamedSource,  //  scope   a packed location and a NamedPlace
+  kPlaced,       //  base    a packed location             a new node at a place within a transform
+  kRelocated,    //  base    a packed location             the same node at another place
+  kNamed,        //  base    name's size      name         the same node under another name
+  kGraph,        //  base                     GraphNames
+  kCalled,       //  base    caller
+  kDerived,      //  scope   parent           TraceKind
+  kFusedPair,    //  scope   first parent     second parent
+  kFused,        //  scope   parent count     parents
+  kScope,        //  scope                    ScopeNames
+  kCall,         //          caller           ScopeNames   ends a chain of scopes
 };
 
 // Facts about a node's whole ancestry, in the top bits of `value`, so that no query needs a walk to
@@ -36,6 +39,9 @@ inline constexpr uint32_t kHasLocation = 1U << 31;
 inline constexpr uint32_t kHasOrigin = 1U << 30;
 inline constexpr uint32_t kHasFusion = 1U << 29;
 inline constexpr uint32_t kLocated = kHasLocation | kHasOrigin;
+
+// In the `value` of a kCall record: all such records with one caller are one call.
+inline constexpr uint32_t kOneCallForCaller = 1U << 31;
 
 constexpr uint32_t Head(Tag tag, uint32_t link) {
   return static_cast<uint32_t>(tag) << kHandleBits | link;
@@ -50,7 +56,7 @@ struct Record {
   constexpr uint32_t link() const { return head & kHandleMask; }
   constexpr uint32_t flags() const { return value & ~kHandleMask; }
   constexpr uint32_t payload() const { return value & kHandleMask; }
-  constexpr bool is_node() const { return tag() != Tag::kUnwritten && tag() < Tag::kFunction; }
+  constexpr bool is_node() const { return tag() != Tag::kUnwritten && tag() < Tag::kScope; }
 
   template <typename T>
   const T* pointer() const {
@@ -80,15 +86,43 @@ constexpr Record Packed(uint32_t head, uint32_t flags, const Location& at) {
           uint64_t{at.begin().line} << 32 | uint64_t{at.begin().column} << 16 | at.end().column};
 }
 
+// What a kNamedSource record has no room for. It lies at any address, and the name follows it.
+struct [[gnu::packed]] NamedPlace {
+  static constexpr size_t kMaxNameSize = UINT8_MAX;
+
+  uint64_t wide;
+  uint8_t name_size;
+
+  std::string_view name() const { return {reinterpret_cast<const char*>(this + 1), name_size}; }
+};
+
+// A string that a writer keeps once, after its size.
+struct InternedString {
+  uint32_t size;
+
+  std::string_view view() const { return {reinterpret_cast<const char*>(this + 1), size}; }
+};
+
+// The function and the module that a scope enters. Any of the strings may be empty.
+struct ScopeNames {
+  const InternedString* function;
+  const InternedString* instance;
+  const InternedString* type;
+
+  ModuleScope module() const { return {instance->view(), type->view()}; }
+};
+
 // The record's own location, if it has one.
 inline Location OwnLocation(const Record& record) {
   if (record.tag() == Tag::kUnwritten || record.tag() > Tag::kRelocated) return {};
   const uint32_t span = record.value & kUnpacked;
   if (span == kUnpacked) return *record.pointer<Location>();
-  const auto line = static_cast<uint32_t>(record.wide >> 32);
+  const uint64_t wide =
+      record.tag() == Tag::kNamedSource ? record.pointer<NamedPlace>()->wide : record.wide;
+  const auto line = static_cast<uint32_t>(wide >> 32);
   return Location(static_cast<SourceId>(record.payload() >> kLineSpanBits),
-                  {line, static_cast<uint16_t>(record.wide >> 16)},
-                  {line + span, static_cast<uint16_t>(record.wide)});
+                  {line, static_cast<uint16_t>(wide >> 16)},
+                  {line + span, static_cast<uint16_t>(wide)});
 }
 
 }  // namespace irtrace::internal

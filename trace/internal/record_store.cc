@@ -1,24 +1,47 @@
 #include "irtrace/trace/internal/record_store.h"
 
 #include <algorithm>
-#include <cstring>
-#include <deque>
-#include <memory_resource>
+#include <array>
+#include <forward_list>
 #include <new>
 #include <utility>
 #include <vector>
 
-#include "absl/container/flat_hash_map.h"
 #include "absl/container/flat_hash_set.h"
+#include "absl/container/inlined_vector.h"
+#include "absl/hash/hash.h"
 #include "absl/types/span.h"
 #include "irtrace/trace/internal/live_managers.h"
 #include "irtrace/trace/internal/platform.h"
+#include "irtrace/trace/internal/short_text.h"
+#include "irtrace/trace/internal/spare_pages.h"
 #include "irtrace/trace/process.h"
 
 namespace irtrace::internal {
 namespace {
 
-constexpr size_t kChunkBytes = kChunkRecords * sizeof(Record);
+static_assert(kChunkRecords * sizeof(Record) == kBlockBytes);
+static_assert(kChunks * sizeof(void*) <= kSparseBlockBytes);
+
+// A writer's first strings lie on the heap, and so does any allocation that would waste much of a
+// block.
+constexpr size_t kHeapBytes = kBlockBytes / 16;
+
+constexpr int kRecentBits = 7;
+
+size_t RecentSlot(uint64_t key) { return key * 0x9E3779B97F4A7C15 >> (64 - kRecentBits); }
+
+constexpr InternedString kEmptyString = {0};
+
+struct ByText {
+  using is_transparent = void;
+
+  static std::string_view Of(std::string_view text) { return text; }
+  static std::string_view Of(const InternedString* text) { return text->view(); }
+
+  size_t operator()(auto text) const { return absl::Hash<std::string_view>()(Of(text)); }
+  bool operator()(auto a, auto b) const { return SameText(Of(a), Of(b)); }
+};
 
 // Multiples of the golden ratio, as fractions of 2^32: each falls into the widest gap so far.
 uint32_t NextSpread() {
@@ -30,46 +53,70 @@ uint32_t NextSpread() {
 
 struct Writer::Memory {
   ~Memory() {
-    for (const absl::Span<std::byte> slab : slabs) Unmap(slab.data(), slab.size());
+    const std::array<const void*, 2> ends = {unwritten, free_bytes.data()};
+    for (std::byte* block : blocks) {
+      size_t dirty = kBlockBytes;
+      // A block that is full ends where its neighbour starts.
+      for (const void* end : ends) {
+        if (const uint64_t used = Wide(end) - Wide(block); used != 0)
+          dirty = std::min<uint64_t>(dirty, used);
+      }
+      ReturnBlock(block, dirty);
+    }
+    for (std::byte* page : huge_pages) Unmap(page, kHugePageBytes);
   }
 
-  std::vector<absl::Span<std::byte>> slabs;
-  absl::Span<std::byte> spare;
-  size_t mapped = 0;
-  std::pmr::monotonic_buffer_resource arena;
-  absl::flat_hash_set<std::string_view> strings;
-  absl::flat_hash_map<std::pair<std::string_view, std::string_view>, const ModuleScope*> modules;
+  absl::InlinedVector<std::byte*, 4> blocks;
+  std::vector<std::byte*> huge_pages;
+  absl::Span<std::byte> rest_of_huge_page;
+  std::vector<std::unique_ptr<std::byte[]>> on_heap;
+  // Where the next string or list goes.
+  absl::Span<std::byte> free_bytes;
+  // Where the next record would have gone when the store ended.
+  const Record* unwritten = nullptr;
+
+  absl::flat_hash_set<const InternedString*, ByText, ByText> strings;
+  // The last names with a function, with a module, with both and with neither.
+  std::array<const ScopeNames*, 4> last_names{};
+  std::array<const ScopeNames*, size_t{1} << kRecentBits> recent_names{};
+  std::array<uint32_t, size_t{1} << kRecentBits> recent_scopes{};
 };
 
 struct RecordStore::Pool {
   std::vector<Writer*> writers;
-  std::deque<Writer::Memory> memories;
+  std::forward_list<Writer::Memory> memories;
   std::vector<Writer*> idle;
 };
 
+std::byte* Writer::NextBlock() {
+  Memory& memory = *memory_;
+  if (memory.blocks.size() < kHugePageBytes / kBlockBytes) {
+    std::byte* block = TakeBlock();
+    if (block == nullptr) return nullptr;
+    store_->bytes_reserved_.fetch_add(kBlockBytes, std::memory_order_relaxed);
+    return memory.blocks.emplace_back(block);
+  }
+  if (memory.rest_of_huge_page.empty()) {
+    std::byte* page = MapSlab(kHugePageBytes);
+    if (page == nullptr) return nullptr;
+    store_->bytes_reserved_.fetch_add(kHugePageBytes, std::memory_order_relaxed);
+    memory.rest_of_huge_page = {memory.huge_pages.emplace_back(page), kHugePageBytes};
+  }
+  std::byte* block = memory.rest_of_huge_page.data();
+  memory.rest_of_huge_page.remove_prefix(kBlockBytes);
+  return block;
+}
+
 bool Writer::NextChunk() {
   if (store_ == nullptr || store_->full()) return false;
-  const auto give_up = [this] {
+  const size_t number = store_->next_chunk_.fetch_add(1, std::memory_order_relaxed);
+  const bool allowed = number < store_->max_chunks_ && table_.count != 0;
+  auto* chunk = reinterpret_cast<Record*>(allowed ? NextBlock() : nullptr);
+  if (chunk == nullptr) {
     store_->full_.store(true, std::memory_order_relaxed);
     return false;
-  };
-  const size_t number = store_->next_chunk_.fetch_add(1, std::memory_order_relaxed);
-  if (number >= store_->max_chunks_ || table_.count == 0) return give_up();
-  Memory& memory = *memory_;
-  if (memory.spare.empty()) {
-    // Small slabs grow by an eighth of what is in use, which bounds the waste.
-    const size_t bytes = memory.mapped >= kHugePageBytes
-                             ? kHugePageBytes
-                             : std::max(kChunkBytes, memory.mapped / 8 / kChunkBytes * kChunkBytes);
-    std::byte* slab = MapSlab(bytes);
-    if (slab == nullptr) return give_up();
-    memory.spare = memory.slabs.emplace_back(slab, bytes);
-    memory.mapped += bytes;
-    store_->bytes_reserved_.fetch_add(bytes, std::memory_order_relaxed);
   }
   const size_t index = (store_->Origin(kChunks) + number) % kChunks;
-  auto* chunk = reinterpret_cast<Record*>(memory.spare.data());
-  memory.spare.remove_prefix(kChunkBytes);
   __atomic_store_n(&table_.chunks[index], chunk, __ATOMIC_RELEASE);
   const uint32_t reserved = index == 0 ? 1 : 0;  // Handle 0 is the unknown one.
   cursor_ = chunk + reserved;
@@ -78,30 +125,94 @@ bool Writer::NextChunk() {
   return true;
 }
 
-void* Writer::Allocate(size_t bytes) {
-  store_->bytes_reserved_.fetch_add(bytes, std::memory_order_relaxed);
-  return memory_->arena.allocate(bytes, alignof(void*));
+inline std::byte* Writer::AllocateAligned(size_t bytes, size_t alignment) {
+  absl::Span<std::byte>& free = memory_->free_bytes;
+  const size_t padding = -Wide(free.data()) & (alignment - 1);
+  if (ABSL_PREDICT_FALSE(padding + bytes > free.size())) return AllocateElsewhere(bytes);
+  std::byte* start = free.data() + padding;
+  free = {start + bytes, free.size() - padding - bytes};
+  return start;
 }
+
+std::byte* Writer::AllocateElsewhere(size_t bytes) {
+  Memory& memory = *memory_;
+  const auto from_heap = [&](size_t size) {
+    store_->bytes_reserved_.fetch_add(size, std::memory_order_relaxed);
+    return memory.on_heap.emplace_back(new std::byte[size]).get();
+  };
+  if (bytes > kHeapBytes) return from_heap(bytes);
+  std::byte* block = memory.on_heap.empty() ? nullptr : NextBlock();
+  const size_t size = block != nullptr ? kBlockBytes : kHeapBytes;
+  if (block == nullptr) block = from_heap(size);
+  memory.free_bytes = {block + bytes, size - bytes};
+  return block;
+}
+
+void* Writer::Allocate(size_t bytes) { return AllocateAligned(bytes, alignof(void*)); }
 
 std::string_view Writer::Copy(std::string_view text) {
   if (text.empty()) return {};
   text = text.substr(0, kHandleMask);
-  auto* copy = static_cast<char*>(Allocate(text.size()));
-  std::ranges::copy(text, copy);
-  return {copy, text.size()};
+  std::byte* copy = AllocateAligned(text.size(), 1);
+  CopyText(text, copy);
+  return {reinterpret_cast<const char*>(copy), text.size()};
 }
 
-std::string_view Writer::Intern(std::string_view text) {
-  return *memory_->strings.lazy_emplace(text, [&](const auto& make) { make(Copy(text)); });
+const InternedString* Writer::Intern(std::string_view text) {
+  if (text.empty()) return &kEmptyString;
+  text = text.substr(0, kHandleMask);
+  return *memory_->strings.lazy_emplace(text, [&](const auto& make) {
+    std::byte* copy =
+        AllocateAligned(sizeof(InternedString) + text.size(), alignof(InternedString));
+    CopyText(text, copy + sizeof(InternedString));
+    make(new (copy) InternedString{static_cast<uint32_t>(text.size())});
+  });
 }
 
-const ModuleScope* Writer::Intern(const ModuleScope& module) {
-  auto found = memory_->modules.find(std::pair(module.instance, module.type));
-  if (found != memory_->modules.end()) return found->second;
-  const auto* copy =
-      new (Allocate(sizeof(ModuleScope))) ModuleScope{Intern(module.instance), Intern(module.type)};
-  memory_->modules.emplace(std::pair(copy->instance, copy->type), copy);
-  return copy;
+inline const ScopeNames* Writer::Intern(std::string_view function, const ModuleScope& module) {
+  static constexpr ScopeNames kNoNames = {&kEmptyString, &kEmptyString, &kEmptyString};
+  const ScopeNames*& last =
+      memory_->last_names[(function.empty() ? 0 : 1) + (module.empty() ? 0 : 2)];
+  if (last == nullptr) last = &kNoNames;
+  const auto again = [this](const InternedString* kept, std::string_view text)
+                         __attribute__((always_inline)) {
+                           return SameText(kept->view(), text) ? kept : Intern(text);
+                         };
+  const ScopeNames names = {again(last->function, function), again(last->instance, module.instance),
+                            again(last->type, module.type)};
+  const auto matches = [&](const ScopeNames* other) {
+    return other->function == names.function && other->instance == names.instance &&
+           other->type == names.type;
+  };
+  if (matches(last)) return last;
+  const ScopeNames*& recent = memory_->recent_names[RecentSlot(
+      Wide(names.function) + 3 * Wide(names.instance) + 5 * Wide(names.type))];
+  if (recent == nullptr || !matches(recent)) {
+    recent = new (Allocate(sizeof(ScopeNames))) ScopeNames(names);
+  }
+  return last = recent;
+}
+
+uint32_t Writer::AppendScope(uint32_t head, uint32_t value, std::string_view function,
+                             const ModuleScope& module) {
+  if (!HasRoom()) return 0;
+  const Record scope = {head, value, Wide(Intern(function, module))};
+  // Its record is what tells one inlining at a caller from another.
+  if (scope.tag() == Tag::kCall && (value & kOneCallForCaller) == 0) return Append(scope);
+  uint32_t& recent = memory_->recent_scopes[RecentSlot(scope.wide + head + value)];
+  const Record* seen = recent == 0 ? nullptr : table_.Slot(recent);
+  if (seen == nullptr || seen->head != head || seen->value != value || seen->wide != scope.wide) {
+    recent = Append(scope);
+  }
+  return recent;
+}
+
+uint32_t Writer::AppendNamed(const Record& source, std::string_view name) {
+  if (!HasRoom()) return 0;
+  std::byte* place = AllocateAligned(sizeof(NamedPlace) + name.size(), alignof(NamedPlace));
+  new (place) NamedPlace{source.wide, static_cast<uint8_t>(name.size())};
+  CopyText(name, place + sizeof(NamedPlace));
+  return Append({Head(Tag::kNamedSource, source.link()), source.value, Wide(place)});
 }
 
 Record Writer::Unpacked(uint32_t head, uint32_t flags, Location at) {
@@ -124,7 +235,7 @@ RecordStore::RecordStore(TraceManager& manager, size_t max_records)
       manager_id_(RegisterManager(manager)),
       spread_(NextSpread()),
       max_chunks_((std::min<size_t>(max_records, kHandleMask) + kChunkRecords - 1) >> kChunkBits) {
-  if (std::byte* memory = MapZeroed(kChunks * sizeof(void*))) {
+  if (std::byte* memory = TakeSparseBlock()) {
     table_ = {reinterpret_cast<Record**>(memory), kChunks};
   }
 }
@@ -136,6 +247,7 @@ RecordStore::~RecordStore() {
   {
     const ShortLock lock(this);
     for (Writer* writer : pool_->writers) {
+      writer->memory_->unwritten = writer->cursor_;
       if (!writer->in_use_) {
         delete writer;
         continue;
@@ -146,7 +258,10 @@ RecordStore::~RecordStore() {
       writer->manager_ = nullptr;
     }
   }
-  if (table_.count != 0) Unmap(static_cast<void*>(table_.chunks), table_.count * sizeof(void*));
+  if (table_.count == 0) return;
+  const size_t used = std::min<size_t>(next_chunk_, max_chunks_);
+  for (size_t i = 0; i < used; ++i) table_.chunks[(Origin(kChunks) + i) % kChunks] = nullptr;
+  ReturnSparseBlock(reinterpret_cast<std::byte*>(table_.chunks));
 }
 
 Writer* RecordStore::AcquireWriter() {
@@ -154,7 +269,7 @@ Writer* RecordStore::AcquireWriter() {
   if (pool_->idle.empty()) {
     // Release must not fail for want of memory.
     pool_->idle.reserve(pool_->writers.size() + 1);
-    Writer::Memory& memory = pool_->memories.emplace_back();
+    Writer::Memory& memory = pool_->memories.emplace_front();
     pool_->writers.reserve(pool_->writers.size() + 1);
     auto* writer = new Writer;
     writer->table_ = table_;

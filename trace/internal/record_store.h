@@ -98,8 +98,15 @@ class alignas(64) Writer {
   // These need room, and what they return lives as long as it does.
   void* Allocate(size_t bytes);
   std::string_view Copy(std::string_view text);
-  std::string_view Intern(std::string_view text);
-  const ModuleScope* Intern(const ModuleScope& module);
+  const InternedString* Intern(std::string_view text);
+
+  // Appends a kScope or kCall record that enters `function` and `module`, or gives a recent one
+  // that says the same. Returns 0 if there is no room.
+  uint32_t AppendScope(uint32_t head, uint32_t value, std::string_view function,
+                       const ModuleScope& module);
+
+  // Appends a kSource record under a name. Needs a packed location and a short name.
+  uint32_t AppendNamed(const Record& source, std::string_view name);
 
   // A record with a location, packed if it fits.
   Record Located(uint32_t head, uint32_t flags, const Location& at) {
@@ -114,6 +121,10 @@ class alignas(64) Writer {
   struct Memory;
 
   bool NextChunk();
+  std::byte* NextBlock();
+  std::byte* AllocateAligned(size_t bytes, size_t alignment);
+  std::byte* AllocateElsewhere(size_t bytes);
+  const ScopeNames* Intern(std::string_view function, const ModuleScope& module);
   Record Unpacked(uint32_t head, uint32_t flags, Location at);
 
   Record* cursor_ = nullptr;

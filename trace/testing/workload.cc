@@ -66,8 +66,7 @@ TableWorkload MakeTableWorkload(size_t operations, TableWorkload::Shape shape) {
   return workload;
 }
 
-std::string WriteTable(const TableWorkload& workload) {
-  TraceManager traces;
+std::vector<DebugInfo> TraceWorkload(const TableWorkload& workload, TraceManager& traces) {
   const TraceGuard active(traces);
   std::vector<DebugInfo> calls;
   const auto stamp = [&](const Site& site) {
@@ -80,9 +79,24 @@ std::string WriteTable(const TableWorkload& workload) {
   };
   calls.reserve(workload.calls.size());
   for (const Site& call : workload.calls) calls.push_back(stamp(call));
+  std::vector<DebugInfo> operations;
+  operations.reserve(workload.operations.size());
+  for (const Site& operation : workload.operations) operations.push_back(stamp(operation));
+  return operations;
+}
+
+std::string WriteTable(const TableWorkload& workload, const TraceManager& traces,
+                       const std::vector<DebugInfo>& operations) {
   TableBuilder table(traces);
-  for (const Site& operation : workload.operations) table.Add({stamp(operation), operation.name});
+  for (size_t i = 0; i < operations.size(); ++i) {
+    table.Add({operations[i], workload.operations[i].name});
+  }
   return table.Serialize();
+}
+
+std::string WriteTable(const TableWorkload& workload) {
+  TraceManager traces;
+  return WriteTable(workload, traces, TraceWorkload(workload, traces));
 }
 
 }  // namespace irtrace

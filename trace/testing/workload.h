@@ -10,6 +10,9 @@
 #include <string>
 #include <vector>
 
+#include "irtrace/trace/debug_info.h"
+#include "irtrace/trace/trace_manager.h"
+
 namespace irtrace {
 
 struct TableWorkload {
@@ -42,7 +45,14 @@ struct TableWorkload {
 // The same for the same arguments.
 TableWorkload MakeTableWorkload(size_t operations, TableWorkload::Shape shape);
 
-// Traces the program, and gives its table, with the handles 1, 2, ... in order.
+// Stamps the operations, in order.
+std::vector<DebugInfo> TraceWorkload(const TableWorkload& workload, TraceManager& traces);
+
+// The table of a traced program, with the handles 1, 2, ... in order.
+std::string WriteTable(const TableWorkload& workload, const TraceManager& traces,
+                       const std::vector<DebugInfo>& operations);
+
+// Both at once.
 std::string WriteTable(const TableWorkload& workload);
 
 }  // namespace irtrace
