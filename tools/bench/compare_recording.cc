@@ -3,8 +3,10 @@
 #include <dlfcn.h>
 #include <sys/mman.h>
 
+#include <array>
 #include <cstdint>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "absl/strings/str_cat.h"
@@ -20,9 +22,13 @@ struct Size {
   std::string_view name;
   size_t nodes;
   int rounds;
+  // How many times as fast as the baseline a stamp or a relation is to be.
+  double over_baseline;
+  Pages pages = Pages::kFresh;
 };
-constexpr Size kSmall = {"10,000 nodes", 10'000, 40};
-constexpr Size kLarge = {"1,000,000 nodes", 1'000'000, 3};
+constexpr Size kSmall = {"10,000 nodes", 10'000, 40, 12};
+constexpr Size kSmallAgain = {"10,000 nodes, reused pages", 10'000, 40, 12, Pages::kReused};
+constexpr Size kLarge = {"1,000,000 nodes", 1'000'000, 3, 10};
 constexpr size_t kFrames = 1'000'000;
 // Runs of a few milliseconds are cheap to repeat, and need it most.
 constexpr int kShortRounds = 20;
@@ -56,11 +62,14 @@ void CompareStamps(const Size& size, Scoreboard& board) {
   const std::string work = absl::StrCat("stamp, ", size.name);
   if (!board.Wants(work)) return;
   const Program program = MakeProgram(size.nodes);
-  const std::vector<Cost> best = BestOf(
-      size.rounds, {Stamping(IrtraceStampNodes, program), [&] { return MlirStampNodes(program); },
-                    [&] { return BaselineStampNodes(program); }});
+  const std::vector<Cost> best =
+      BestOf(size.rounds,
+             {Stamping(IrtraceStampNodes, program), [&] { return MlirStampNodes(program); },
+              [&] { return BaselineStampNodes(program); }},
+             size.pages);
   board.Add({work, "ns", best[0].ns, "MLIR FileLineColRange", best[1].ns, TimesBetter(10)});
-  board.Add({work, "ns", best[0].ns, kBaseline, best[2].ns, TimesBetter(10)});
+  board.Add({work, "ns", best[0].ns, kBaseline, best[2].ns, TimesBetter(size.over_baseline)});
+  if (size.pages == Pages::kReused) return;
   board.Add(
       {work + ", memory", "B", best[0].bytes, "MLIR FileLineColRange", best[1].bytes, AtMost(24)});
 }
@@ -73,13 +82,61 @@ void CompareRelation(std::string_view name, Relation relation, std::string_view 
   std::vector<Trial> trials = {[&] { return IrtraceRelate(program, relation); },
                                [&] { return BaselineRelate(program, relation); }};
   if (!mlir_name.empty()) trials.emplace_back([&] { return MlirRelate(program, relation); });
-  const std::vector<Cost> best = BestOf(size.rounds, trials);
+  const std::vector<Cost> best = BestOf(size.rounds, trials, size.pages);
   if (!mlir_name.empty()) {
     board.Add({work, "ns", best[0].ns, mlir_name, best[2].ns, TimesBetter(10)});
   }
-  board.Add({work, "ns", best[0].ns, kBaseline, best[1].ns, TimesBetter(10)});
+  board.Add({work, "ns", best[0].ns, kBaseline, best[1].ns, TimesBetter(size.over_baseline)});
+  if (size.pages == Pages::kReused) return;
   board.Add({work + ", memory", "B", best[0].bytes, mlir_name.empty() ? kBaseline : mlir_name,
              best.back().bytes, AtMost(24)});
+}
+
+void CompareInlined(std::string_view name, TableWorkload::Shape shape, const Size& size,
+                    Scoreboard& board) {
+  constexpr std::array<std::pair<Guards, std::string_view>, 3> kStyles = {
+      {{Guards::kCallSiteForEachCall, "a CallSite a call"},
+       {Guards::kFrameForEachNode, "a RecordedFrame a node"},
+       {Guards::kCallSiteForEachNode, "a CallSite a node"}}};
+  constexpr std::string_view kMlir = "MLIR locations";
+  const std::string group = absl::StrCat("full node, ", name, ", ", size.name);
+  if (!board.Wants(group)) return;
+  const InlinedProgram program(size.nodes, shape);
+  std::vector<Trial> trials = {[&] { return MlirStampInlined(program); },
+                               [&] { return BaselineStampInlined(program); }};
+  for (const auto& style : kStyles) {
+    trials.emplace_back([&] { return IrtraceStampInlined(program, style.first); });
+  }
+  const std::vector<Cost> best = BestOf(size.rounds, trials, size.pages);
+  for (size_t i = 0; i < kStyles.size(); ++i) {
+    const std::string work = absl::StrCat(group, ", ", kStyles[i].second);
+    const Cost& ours = best[2 + i];
+    board.Add({work, "ns", ours.ns, kMlir, best[0].ns, TimesBetter(10)});
+    board.Add({work, "ns", ours.ns, kBaseline, best[1].ns, TimesBetter(10)});
+    if (size.pages == Pages::kReused) continue;
+    board.Add({work + ", memory", "B", ours.bytes, kMlir, best[0].bytes, AtMost(40)});
+  }
+}
+
+void CompareNodes(const Size& size, Scoreboard& board) {
+  CompareStamps(size, board);
+  CompareRelation("an inlining", Relation::kInlining, "MLIR CallSiteLoc", size, board);
+  CompareRelation("a copy", Relation::kCopy, "", size, board);
+  CompareRelation("a fusion", Relation::kFusion, "MLIR FusedLoc", size, board);
+  CompareInlined("repeated layers", TableWorkload::Shape::kRepeatedLayers, size, board);
+  CompareInlined("distinct places", TableWorkload::Shape::kDistinctPlaces, size, board);
+}
+
+void CompareCompilations(Scoreboard& board) {
+  const std::string work = "compilation of 200 nodes, made and freed";
+  if (!board.Wants(work)) return;
+  const Program program = MakeProgram(200);
+  const auto in_a_row = [&](void (*compile)(const Program&)) -> Trial {
+    return [&program, compile] { return PerStep(200, [&](size_t) { compile(program); }); };
+  };
+  const std::vector<Cost> best =
+      BestOf(kShortRounds, {in_a_row(IrtraceCompile), in_a_row(BaselineCompile)}, Pages::kReused);
+  board.Add({work, "us", best[0].ns / 1e3, kBaseline, best[1].ns / 1e3, TimesBetter(5)});
 }
 
 [[gnu::noinline]] void VisitNode(DebugInfo info, const EvalHost* host, const void* node,
@@ -134,9 +191,11 @@ void CompareLinking(const std::string& shared_library, const Size& size, Scorebo
   void* symbol = library == nullptr ? nullptr : dlsym(library, "IrtraceStampNodes");
   if (symbol == nullptr) return board.Fail(work, dlerror());
   const Program program = MakeProgram(size.nodes);
-  const std::vector<Cost> best = BestOf(
-      kShortRounds, {Stamping(reinterpret_cast<decltype(&IrtraceStampNodes)>(symbol), program),
-                     Stamping(IrtraceStampNodes, program)});
+  const std::vector<Cost> best =
+      BestOf(kShortRounds,
+             {Stamping(reinterpret_cast<decltype(&IrtraceStampNodes)>(symbol), program),
+              Stamping(IrtraceStampNodes, program)},
+             Pages::kReused);
   board.Add({work, "ns", best[0].ns, "ours, static", best[1].ns, Within(1.3)});
 }
 
@@ -199,12 +258,8 @@ void ShowLimits(Scoreboard& board) {
 void CompareRecording(const std::string& shared_library, Scoreboard& board) {
   // The first thread turns on locks in malloc and atomic counts in shared_ptr for good, so the
   // peers that these would slow go before it.
-  for (const Size& size : {kSmall, kLarge}) CompareStamps(size, board);
-  for (const Size& size : {kSmall, kLarge}) {
-    CompareRelation("an inlining", Relation::kInlining, "MLIR CallSiteLoc", size, board);
-    CompareRelation("a copy", Relation::kCopy, "", size, board);
-    CompareRelation("a fusion", Relation::kFusion, "MLIR FusedLoc", size, board);
-  }
+  for (const Size& size : {kSmall, kLarge, kSmallAgain}) CompareNodes(size, board);
+  CompareCompilations(board);
   CompareFrames(board);
   for (const Size& size : {kSmall, kLarge}) CompareLinking(shared_library, size, board);
   ShowLimits(board);

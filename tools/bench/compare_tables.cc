@@ -16,39 +16,45 @@ constexpr size_t kHandles = 125'000;
 constexpr int kRounds = 4;
 constexpr std::string_view kPeer = "MLIR bytecode";
 
-template <typename Work>
-Cost PerHandle(Work work) {
-  const Cost cost = PerStep(1, [&](size_t) { work(); });
-  return {cost.ns / kHandles, cost.bytes / kHandles};
-}
+Cost PerHandle(Cost whole) { return {whole.ns / kHandles, whole.bytes / kHandles}; }
 
 void CompareTable(const std::string& work, TableWorkload::Shape shape, Scoreboard& board) {
   if (!board.Wants(work)) return;
   const TableWorkload workload = MakeTableWorkload(kHandles, shape);
-  const std::string bytes = WriteTable(workload);
-  const std::string bytecode = WriteMlirBytecode(workload);
+  TraceManager traces;
+  const std::vector<DebugInfo> nodes = TraceWorkload(workload, traces);
+  std::string bytes;
+  std::string bytecode;
+  const auto write = [&] {
+    return PerHandle(CostOf([&] { bytes = WriteTable(workload, traces, nodes); }));
+  };
+  const auto write_mlir = [&] {
+    Cost cost;
+    bytecode = WriteMlirBytecode(workload, cost);
+    return PerHandle(cost);
+  };
+  const std::vector<Cost> written = BestOf(kRounds, {write, write_mlir});
   const absl::StatusOr<DebugTable> table = DebugTable::FromBytes(bytes);
   if (!table.ok()) return board.Fail(work, table.status().message());
   if (!MlirReadLocations(bytecode, kHandles)) return board.Fail(work, "MLIR lost the locations");
 
   const auto open = [&] {
     absl::StatusOr<DebugTable> opened;
-    return PerHandle([&] { opened = DebugTable::FromBytes(bytes); });
+    return PerHandle(CostOf([&] { opened = DebugTable::FromBytes(bytes); }));
   };
   const auto look_up = [&] {
     return PerStep(kHandles, [&](size_t i) {
       Escape(table->Find(static_cast<DebugHandle>(i + 1))[0].node.Stack().frames.data());
     });
   };
-  const auto write = [&] { return PerHandle([&] { Escape(WriteTable(workload).data()); }); };
-  const std::vector<Cost> best = BestOf(
-      kRounds, {open, [&] { return *MlirReadLocations(bytecode, kHandles); }, look_up, write});
+  const std::vector<Cost> best =
+      BestOf(kRounds, {open, [&] { return *MlirReadLocations(bytecode, kHandles); }, look_up});
+  board.Add({work + ", write", "ns", written[0].ns, kPeer, written[1].ns, TimesBetter(2)});
   board.Add({work + ", open", "ns", best[0].ns, kPeer, best[1].ns, TimesBetter(20)});
   board.Add({work + ", file", "B", static_cast<double>(bytes.size()) / kHandles, kPeer,
              static_cast<double>(bytecode.size()) / kHandles});
   board.Add({work + ", heap", "B", best[0].bytes, kPeer, best[1].bytes});
   board.Add({work + ", look up a stack", "ns", best[2].ns});
-  board.Add({work + ", trace and write", "ns", best[3].ns});
 }
 
 }  // namespace

@@ -26,7 +26,7 @@ constexpr StaticRule<2> kMismatch({.id = "BEN001",
 
 template <typename Work>
 Cost Timed(Work work) {
-  return {PerStep(1, [&](size_t) { work(); }).ns};
+  return {CostOf(work).ns};
 }
 
 // A manager with a file, and nodes on its lines.
@@ -108,6 +108,19 @@ Cost SnapshotAtDepth(size_t depth) {
   return cost;
 }
 
+Cost ResolveAlongOneLine(size_t places) {
+  constexpr std::string_view kStatement = "größe = self.layer(größe); ";
+  std::string line;
+  for (size_t i = 0; i < places; ++i) line += kStatement;
+  TraceManager traces;
+  const SourceId file = traces.AddSource("model.py", line);
+  return Timed([&] {
+    for (uint32_t column = 1; column < line.size(); column += kStatement.size()) {
+      Escape(Resolve(traces, Location(file, {1, column})).excerpt.text.data());
+    }
+  });
+}
+
 }  // namespace
 
 void GrowLibrary(Scoreboard& board) {
@@ -136,6 +149,9 @@ void GrowLibrary(Scoreboard& board) {
   AddGrowth(
       "growth: snapshot of 100,000 frames", 100'000,
       [](size_t size) { return [=] { return SnapshotAtDepth(size); }; }, board);
+  AddGrowth(
+      "growth: 20,000 places on one line", 20'000,
+      [](size_t size) { return [=] { return ResolveAlongOneLine(size); }; }, board);
   AddGrowth(
       "growth: 10,000 reports, raise", 10'000,
       [](size_t size) { return [=] { return Timed([=] { Failures(size); }); }; }, board);

@@ -1,22 +1,27 @@
+#include <array>
 #include <span>
 #include <vector>
 
+#include "irtrace/tools/bench/inlined_program.h"
 #include "irtrace/tools/bench/recording.h"
 #include "irtrace/trace/trace_guard.h"
 
 namespace irtrace::bench {
 namespace {
 
-std::vector<SourceId> AddFiles(const Program& program, TraceManager& traces) {
+std::vector<SourceId> AddFiles(const std::vector<std::string>& paths, TraceManager& traces) {
   std::vector<SourceId> files;
-  files.reserve(program.files.size());
-  for (const std::string& file : program.files) files.push_back(traces.AddSource(file));
+  files.reserve(paths.size());
+  for (const std::string& file : paths) files.push_back(traces.AddSource(file));
   return files;
 }
 
+[[gnu::always_inline]] inline Location LocationOf(const Place& place, const SourceId* files) {
+  return Location(files[place.file], {place.line, place.column}, {place.line, place.end_column});
+}
+
 [[gnu::always_inline]] inline DebugInfo StampAt(const Place& place, const SourceId* files) {
-  const TraceGuard at(
-      Location(files[place.file], {place.line, place.column}, {place.line, place.end_column}));
+  const TraceGuard at(LocationOf(place, files));
   Escape();
   return Stamp();
 }
@@ -35,11 +40,61 @@ Cost Record(const TraceManager& traces, std::span<DebugInfo> nodes, Make make) {
 }
 
 Cost StampAll(const Program& program, TraceManager& traces, std::span<DebugInfo> nodes) {
-  const std::vector<SourceId> files = AddFiles(program, traces);
+  const std::vector<SourceId> files = AddFiles(program.files, traces);
   return Record(traces, nodes, [places = program.places.data(), ids = files.data()](size_t i) {
     return StampAt(places[i], ids);
   });
 }
+
+class InlinedStamper {
+ public:
+  InlinedStamper(const InlinedProgram& program, TraceManager& traces)
+      : files_(AddFiles(program.files, traces)),
+        nodes_(program.nodes),
+        node_(nodes_.data()),
+        next_(program.statements.data()),
+        end_(next_ + program.statements.size()) {}
+
+  void WithCallsOpen(uint32_t depth) {
+    while (next_ != end_ && next_->depth == depth) {
+      const Statement& each = *next_++;
+      const TraceGuard at(LocationOf(each.place, files_.data()));
+      Escape();
+      if (each.is_call()) {
+        const TraceGuard call(CallAt(each));
+        WithCallsOpen(depth + 1);
+      } else {
+        *node_++ = Stamp(each.name);
+      }
+    }
+  }
+
+  // `under` opens guards for a call and a place, and runs a function within them.
+  void WithNothingOpen(auto under) {
+    std::array<CallSite, InlinedProgram::kMaxDepth> open;
+    for (const Statement& each : std::span(next_, end_)) {
+      under(open[each.depth], LocationOf(each.place, files_.data()), [&] {
+        Escape();
+        if (each.is_call()) {
+          open[each.depth + 1] = CallAt(each);
+        } else {
+          *node_++ = Stamp(each.name);
+        }
+      });
+    }
+  }
+
+ private:
+  static CallSite CallAt(const Statement& call) {
+    return {Stamp(), call.function, {call.name, call.type}};
+  }
+
+  const std::vector<SourceId> files_;
+  std::vector<DebugInfo> nodes_;
+  DebugInfo* node_;
+  const Statement* next_;
+  const Statement* const end_;
+};
 
 }  // namespace
 
@@ -73,9 +128,43 @@ Cost IrtraceRelate(const Program& program, Relation relation) {
   return {};
 }
 
+void IrtraceCompile(const Program& program) {
+  TraceManager traces;
+  const TraceGuard active(traces);
+  const std::vector<SourceId> files = AddFiles(program.files, traces);
+  std::vector<DebugInfo> nodes(program.places.size());
+  for (size_t i = 0; i < nodes.size(); ++i) nodes[i] = StampAt(program.places[i], files.data());
+  Escape(nodes.data());
+}
+
+Cost IrtraceStampInlined(const InlinedProgram& program, Guards guards) {
+  TraceManager traces;
+  const TraceGuard active(traces);
+  InlinedStamper stamper(program, traces);
+  Cost cost = CostOf([&] {
+    switch (guards) {
+      case Guards::kCallSiteForEachCall:
+        return stamper.WithCallsOpen(0);
+      case Guards::kFrameForEachNode:
+        return stamper.WithNothingOpen([](const CallSite& call, const Location& at, auto stamp) {
+          const TraceGuard frame(RecordedFrame{at, call.function, {&call.module, 1}, call.caller});
+          stamp();
+        });
+      case Guards::kCallSiteForEachNode:
+        return stamper.WithNothingOpen([](const CallSite& call, const Location& at, auto stamp) {
+          const TraceGuard inlined(call);
+          const TraceGuard placed(at);
+          stamp();
+        });
+    }
+  });
+  cost.bytes += static_cast<double>(traces.bytes_reserved());
+  return program.PerNode(cost, sizeof(DebugInfo));
+}
+
 Cost IrtraceStampOnThreads(const Program& program, int threads) {
   TraceManager traces;
-  const std::vector<SourceId> files = AddFiles(program, traces);
+  const std::vector<SourceId> files = AddFiles(program.files, traces);
   std::vector<DebugInfo> nodes(program.places.size());
   const double ns = WallNsOnThreads(threads, [&](int thread) {
     const TraceGuard active(traces);

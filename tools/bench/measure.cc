@@ -9,8 +9,12 @@
 #include <limits>
 #include <thread>
 
+#include "irtrace/trace/internal/spare_pages.h"
+
 namespace irtrace::bench {
 namespace {
+
+constexpr int kLargestMmapThreshold = 32 << 20;
 
 double Now(clockid_t clock) {
   timespec time{};
@@ -30,11 +34,21 @@ void MoveToAllowedCore(int index) {
 
 }  // namespace
 
-std::vector<Cost> BestOf(int rounds, const std::vector<Trial>& trials) {
+std::vector<Cost> BestOf(int rounds, const std::vector<Trial>& trials, Pages pages) {
+  if (pages == Pages::kReused) {
+    // For good, but malloc_trim still works.
+    mallopt(M_TRIM_THRESHOLD, std::numeric_limits<int>::max());
+    mallopt(M_MMAP_THRESHOLD, kLargestMmapThreshold);
+  }
   std::vector<Cost> best(trials.size(), {std::numeric_limits<double>::infinity()});
   for (int round = 0; round < rounds; ++round) {
     for (size_t i = 0; i < trials.size(); ++i) {
-      malloc_trim(0);
+      if (pages == Pages::kReused) {
+        trials[i]();
+      } else {
+        malloc_trim(0);
+        internal::UnmapSparePages();
+      }
       const Cost cost = trials[i]();
       if (cost.ns < best[i].ns) best[i] = cost;
     }

@@ -4,6 +4,7 @@
 #define IRTRACE_TOOLS_BENCH_MEASURE_H_
 
 #include <cstddef>
+#include <cstdint>
 #include <functional>
 #include <vector>
 
@@ -16,9 +17,15 @@ struct Cost {
 
 using Trial = std::function<Cost()>;
 
-// Runs the trials in turn, `rounds` times over, and gives the fastest run of each. Free heap goes
-// back to the system before every run, so that none finds pages that another has paid for.
-std::vector<Cost> BestOf(int rounds, const std::vector<Trial>& trials);
+enum class Pages : uint8_t {
+  // Free memory goes back to the system before every run, as in a process's first compilation.
+  kFresh,
+  // Every run follows one of its own, and neither malloc nor irtrace has given memory back.
+  kReused,
+};
+
+// Runs the trials in turn, `rounds` times over, and gives the fastest run of each.
+std::vector<Cost> BestOf(int rounds, const std::vector<Trial>& trials, Pages pages = Pages::kFresh);
 
 double ThreadCpuNs();
 double HeapInUse();
@@ -35,6 +42,11 @@ Cost PerStep(size_t count, Step step) {
   for (size_t i = 0; i < count; ++i) step(i);
   const double ns = ThreadCpuNs() - start;
   return {ns / static_cast<double>(count), (HeapInUse() - heap) / static_cast<double>(count)};
+}
+
+template <typename Work>
+Cost CostOf(Work work) {
+  return PerStep(1, [&](size_t) { work(); });
 }
 
 // The wall time from the first start to the last end of `work`, run once on each of `threads`.

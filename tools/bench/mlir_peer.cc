@@ -1,5 +1,6 @@
 #include "irtrace/tools/bench/mlir_peer.h"
 
+#include <array>
 #include <vector>
 
 #include "llvm/Support/MemoryBufferRef.h"
@@ -21,19 +22,27 @@ using Threading = mlir::MLIRContext::Threading;
 
 constexpr llvm::StringLiteral kLocationsAttribute = "bench.locations";
 
+std::vector<mlir::StringAttr> Interned(const std::vector<std::string>& paths,
+                                       mlir::MLIRContext& context) {
+  std::vector<mlir::StringAttr> files;
+  files.reserve(paths.size());
+  for (const std::string& path : paths) files.push_back(mlir::StringAttr::get(&context, path));
+  return files;
+}
+
+mlir::LocationAttr RangeOf(const Place& at, const std::vector<mlir::StringAttr>& files) {
+  return mlir::FileLineColRange::get(files[at.file], at.line, at.column, at.end_column);
+}
+
 class LocatedNodes {
  public:
   LocatedNodes(const Program& program, Threading threading)
-      : program_(program), context_(threading), nodes_(program.places.size()) {
-    for (const std::string& file : program.files) {
-      files_.push_back(mlir::StringAttr::get(&context_, file));
-    }
-  }
+      : program_(program),
+        context_(threading),
+        files_(Interned(program.files, context_)),
+        nodes_(program.places.size()) {}
 
-  void Stamp(size_t i) {
-    const Place& at = program_.places[i];
-    nodes_[i] = mlir::FileLineColRange::get(files_[at.file], at.line, at.column, at.end_column);
-  }
+  void Stamp(size_t i) { nodes_[i] = RangeOf(program_.places[i], files_); }
 
   mlir::MLIRContext* context() { return &context_; }
   mlir::Location operator[](size_t i) const { return nodes_[i]; }
@@ -83,11 +92,33 @@ Cost MlirStampOnThreads(const Program& program, int threads) {
   return {ns / static_cast<double>(program.places.size())};
 }
 
+Cost MlirStampInlined(const InlinedProgram& program) {
+  mlir::MLIRContext context(Threading::DISABLED);
+  const std::vector<mlir::StringAttr> files = Interned(program.files, context);
+  std::vector<mlir::LocationAttr> nodes(program.nodes);
+  std::array<mlir::LocationAttr, InlinedProgram::kMaxDepth> open;
+  const Cost cost = CostOf([&] {
+    mlir::LocationAttr* node = nodes.data();
+    for (const Statement& each : program.statements) {
+      mlir::LocationAttr at = RangeOf(each.place, files);
+      if (each.depth > 0) at = mlir::CallSiteLoc::get(at, open[each.depth]);
+      const llvm::Twine name(each.name);
+      if (each.is_call()) {
+        open[each.depth + 1] = mlir::NameLoc::get(
+            mlir::StringAttr::get(&context, name + ":" + each.type + ":" + each.function), at);
+      } else {
+        *node++ = mlir::NameLoc::get(mlir::StringAttr::get(&context, name), at);
+      }
+    }
+  });
+  return program.PerNode(cost, sizeof(mlir::Location));
+}
+
 Cost LlvmPushFrames(size_t count) {
   return PerStep(count, [](size_t) { VisitNode("infer"); });
 }
 
-std::string WriteMlirBytecode(const TableWorkload& workload) {
+std::string WriteMlirBytecode(const TableWorkload& workload, Cost& cost) {
   mlir::MLIRContext context(Threading::DISABLED);
   std::vector<mlir::Location> calls;
   const auto locate = [&](const TableWorkload::Site& site, const std::string& name) {
@@ -111,7 +142,9 @@ std::string WriteMlirBytecode(const TableWorkload& workload) {
   module.get()->setAttr(kLocationsAttribute, mlir::ArrayAttr::get(&context, locations));
   std::string bytecode;
   llvm::raw_string_ostream out(bytecode);
-  return mlir::succeeded(mlir::writeBytecodeToFile(module.get(), out)) ? bytecode : "";
+  bool written = false;
+  cost = CostOf([&] { written = mlir::succeeded(mlir::writeBytecodeToFile(module.get(), out)); });
+  return written ? bytecode : "";
 }
 
 std::optional<Cost> MlirReadLocations(const std::string& bytecode, size_t count) {
@@ -119,7 +152,7 @@ std::optional<Cost> MlirReadLocations(const std::string& bytecode, size_t count)
   const mlir::ParserConfig config(&context, /*verifyAfterParse=*/false);
   mlir::Block block;
   bool read = false;
-  const Cost cost = PerStep(1, [&](size_t) {
+  const Cost cost = CostOf([&] {
     read = mlir::succeeded(
         mlir::readBytecodeFile(llvm::MemoryBufferRef(bytecode, "locations"), &block, config));
   });

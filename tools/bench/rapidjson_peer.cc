@@ -1,5 +1,6 @@
 #include "irtrace/tools/bench/rapidjson_peer.h"
 
+#include <algorithm>
 #include <string>
 #include <vector>
 
@@ -173,17 +174,29 @@ class LogWriter {
     }
   }
 
+  // Keeps the encoded object in `locations_`, since the code flow shows it again.
   void FrameLocation(const StackFrame& frame, size_t number) {
+    size_t begin = 0;
     Object("location", [&] {
+      begin = buffer_.GetSize() - 1;
       Physical(frame.source);
       Text("message", Joined("#", number, " ", frame.source.function));
     });
+    if (locations_.size() <= number) locations_.resize(number + 1);
+    locations_[number].assign(buffer_.GetString() + begin, buffer_.GetSize() - begin);
+  }
+
+  // RawValue copies byte by byte, so it writes only the separator.
+  void EncodedObject(std::string_view key, std::string_view encoded) {
+    String(key);
+    json_.RawValue("", 0, rapidjson::kObjectType);
+    std::ranges::copy(encoded, buffer_.Push(encoded.size()));
   }
 
   void Steps(const std::vector<StackFrame>& frames) {
     for (size_t i = 0; i < frames.size(); ++i) {
       Object([&] {
-        FrameLocation(frames[i], i);
+        EncodedObject("location", locations_[i]);
         Field("nestingLevel", i);
       });
     }
@@ -242,6 +255,7 @@ class LogWriter {
   rapidjson::StringBuffer buffer_{nullptr, 2 * kDrainBytes};
   rapidjson::Writer<rapidjson::StringBuffer> json_{buffer_};
   absl::flat_hash_map<std::string, size_t> fingerprints_;
+  std::vector<std::string> locations_;
   std::string module_;
   std::string scratch_;
 };

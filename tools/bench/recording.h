@@ -1,7 +1,8 @@
 // The work of recording provenance, as irtrace and each of its peers does it.
 //
-// Every function starts from an empty store and gives the cost of one node, whose bytes include
-// its handle. The host's nodes exist beforehand, and nothing is freed within the measured time.
+// Every function that gives a Cost starts from an empty store. The cost is that of one node,
+// whose bytes include its handle. The host's nodes exist beforehand, and nothing is freed within
+// the measured time.
 
 #ifndef IRTRACE_TOOLS_BENCH_RECORDING_H_
 #define IRTRACE_TOOLS_BENCH_RECORDING_H_
@@ -43,6 +44,8 @@ constexpr size_t PartnerOf(size_t i) { return i / 16; }
 // Has a C name so that it can be found in a shared library.
 extern "C" void IrtraceStampNodes(const Program& program, Cost& cost);
 Cost IrtraceRelate(const Program& program, Relation relation);
+// Stamps the program in a manager of its own, and frees that.
+void IrtraceCompile(const Program& program);
 // Wall time, with the program split between the threads.
 Cost IrtraceStampOnThreads(const Program& program, int threads);
 
@@ -50,6 +53,7 @@ Cost IrtraceStampOnThreads(const Program& program, int threads);
 // contexts, and a shared debug info for each node.
 Cost BaselineStampNodes(const Program& program);
 Cost BaselineRelate(const Program& program, Relation relation);
+void BaselineCompile(const Program& program);
 
 }  // namespace irtrace::bench
 
