@@ -252,11 +252,11 @@ TEST_CASE_METHOD(Compilation, "a recorded frame gives a place, a function, modul
   const DebugInfo call = At(9, "main");
   const std::array<ModuleScope, 2> modules = {{{"blocks", "List"}, {"0", "Block"}}};
   {
-    const TraceGuard frame(RecordedFrame{Line(3), "f", modules, call});
+    const TraceGuard frame(TracedFrame{Line(3), "f", modules, call});
     CHECK(Stack(Stamp("x")) == "3 f < 9 main");
     CHECK(ModulePath(traces, Stamp()) == "net.blocks.0");
   }
-  const TraceGuard frame(RecordedFrame{.location = Line(4), .modules = modules});
+  const TraceGuard frame(TracedFrame{.location = Line(4), .modules = modules});
   CHECK(Stack(Stamp()) == "4");
   CHECK(ModulePath(traces, Stamp()) == "net.blocks.0");
 }
@@ -277,7 +277,7 @@ TEST_CASE_METHOD(Compilation, "two call guards are two calls, but frames with on
     return Stack(node);
   };
   CHECK(twice(CallSite{call}) == "3 f < 9 main < 9 main");
-  CHECK(twice(RecordedFrame{.caller = call}) == "3 f < 9 main");
+  CHECK(twice(TracedFrame{.caller = call}) == "3 f < 9 main");
 }
 
 TEST_CASE_METHOD(Compilation, "a named node in a frame like the last takes one record") {
@@ -285,7 +285,7 @@ TEST_CASE_METHOD(Compilation, "a named node in a frame like the last takes one r
   const DebugInfo call = At(9, "main");
   const ModuleScope module = {"attn", "Attention"};
   for (uint32_t line = 1; line <= kNodes; ++line) {
-    const TraceGuard frame(RecordedFrame{Line(line), "forward", {&module, 1}, call});
+    const TraceGuard frame(TracedFrame{Line(line), "forward", {&module, 1}, call});
     Stamp("node");
   }
   CHECK(traces.bytes_reserved() < 36 * kNodes);

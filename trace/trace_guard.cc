@@ -120,7 +120,7 @@ void TraceGuard::EnterCall(ThreadState& state, const CallSite& call) {
   EnterCallee(state, call, 0);
 }
 
-void TraceGuard::EnterFrame(ThreadState& state, const RecordedFrame& frame) {
+void TraceGuard::EnterFrame(ThreadState& state, const TracedFrame& frame) {
   static constexpr ModuleScope kNoModule;
   const ModuleScope& first = frame.modules.empty() ? kNoModule : frame.modules[0];
   if (frame.caller.known()) {

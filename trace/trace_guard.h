@@ -41,7 +41,7 @@ struct CallSite {
 
 // One frame of a call stack that a frontend has read from a file or a tracer. Any part may be
 // unknown.
-struct RecordedFrame {
+struct TracedFrame {
   Location location{};
   std::string_view function{};
   // The modules entered since the caller, outermost first.
@@ -100,7 +100,7 @@ class TraceGuard {
 
   // New nodes lie in `frame`. Frames with one caller are one call and share what they record, so a
   // frontend may open this guard anew for each node.
-  [[nodiscard]] explicit TraceGuard(const RecordedFrame& frame) : TraceGuard() {
+  [[nodiscard]] explicit TraceGuard(const TracedFrame& frame) : TraceGuard() {
     EnterFrame(*state_, frame);
     Locate(frame.location);
   }
@@ -162,7 +162,7 @@ class TraceGuard {
   static void EnterFunction(internal::ThreadState& state, std::string_view function);
   static void EnterModule(internal::ThreadState& state, const ModuleScope& module);
   static void EnterCall(internal::ThreadState& state, const CallSite& call);
-  static void EnterFrame(internal::ThreadState& state, const RecordedFrame& frame);
+  static void EnterFrame(internal::ThreadState& state, const TracedFrame& frame);
 
   // A guard that ends early hands what it saved to the one within it.
   mutable internal::ThreadState* state_;

@@ -29,7 +29,7 @@ template <typename Make>
 auto UnderFrame(const Location& location, std::string_view function,
                 std::span<const ModuleScope> modules, DebugInfo caller, Make make)
     -> decltype(make()) {
-  const TraceGuard frame(RecordedFrame{
+  const TraceGuard frame(TracedFrame{
       location, function, {modules.data(), std::min(modules.size(), kMaxModulesInFrame)}, caller});
   return make();
 }

@@ -96,7 +96,7 @@ void CompareInlined(std::string_view name, TableWorkload::Shape shape, const Siz
                     Scoreboard& board) {
   constexpr std::array<std::pair<Guards, std::string_view>, 3> kStyles = {
       {{Guards::kCallSiteForEachCall, "a CallSite a call"},
-       {Guards::kFrameForEachNode, "a RecordedFrame a node"},
+       {Guards::kFrameForEachNode, "a TracedFrame a node"},
        {Guards::kCallSiteForEachNode, "a CallSite a node"}}};
   constexpr std::string_view kMlir = "MLIR locations";
   const std::string group = absl::StrCat("full node, ", name, ", ", size.name);

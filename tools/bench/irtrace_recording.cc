@@ -147,7 +147,7 @@ Cost IrtraceStampInlined(const InlinedProgram& program, Guards guards) {
         return stamper.WithCallsOpen(0);
       case Guards::kFrameForEachNode:
         return stamper.WithNothingOpen([](const CallSite& call, const Location& at, auto stamp) {
-          const TraceGuard frame(RecordedFrame{at, call.function, {&call.module, 1}, call.caller});
+          const TraceGuard frame(TracedFrame{at, call.function, {&call.module, 1}, call.caller});
           stamp();
         });
       case Guards::kCallSiteForEachNode:
