@@ -3,8 +3,10 @@
 #include <algorithm>
 #include <utility>
 
-#include "absl/container/flat_hash_set.h"
+#include "absl/container/inlined_vector.h"
 #include "irtrace/trace/internal/ancestry.h"
+#include "irtrace/trace/internal/innermost_frame.h"
+#include "irtrace/trace/internal/origin_walk.h"
 #include "irtrace/trace/internal/thread_state.h"
 #include "irtrace/trace/strings.h"
 #include "irtrace/trace/trace_guard.h"
@@ -19,15 +21,20 @@ using internal::Tag;
 constexpr size_t kMaxMeanings = 3;
 
 // The innermost function and all the modules of a chain of scopes.
-CallFrame ReadScope(const RecordStore& store, uint32_t scope) {
-  CallFrame frame;
+struct Scope {
+  std::string_view function;
+  absl::InlinedVector<ModuleScope, 4> modules;
+};
+
+Scope ReadScope(const RecordStore& store, uint32_t scope) {
+  Scope found;
   for (Record record = store.Read(scope); record.head != 0; record = store.Read(record.link())) {
     const internal::ScopeNames& names = *record.pointer<internal::ScopeNames>();
-    if (const ModuleScope module = names.module(); !module.empty()) frame.modules.push_back(module);
-    if (frame.function.empty()) frame.function = names.function->view();
+    if (const ModuleScope module = names.module(); !module.empty()) found.modules.push_back(module);
+    if (found.function.empty()) found.function = names.function->view();
   }
-  std::ranges::reverse(frame.modules);
-  return frame;
+  std::ranges::reverse(found.modules);
+  return found;
 }
 
 struct Call {
@@ -37,9 +44,10 @@ struct Call {
   // Equal for the records of one call guard, or 0 for a call that CalledFrom made.
   uint32_t guard;
 };
+using Calls = absl::InlinedVector<Call, 4>;
 
 // Adds the call that `record` itself was inlined at, and says whether there is one.
-bool AddCall(const RecordStore& store, const Record& record, std::vector<Call>& calls) {
+bool AddCall(const RecordStore& store, const Record& record, Calls& calls) {
   const uint32_t scope = internal::ScopeOf(record);
   uint32_t guard = internal::CallOfScope(store, scope);
   if (guard == 0 && record.tag() != Tag::kCalled) return false;
@@ -54,7 +62,7 @@ bool AddCall(const RecordStore& store, const Record& record, std::vector<Call>& 
 }
 
 // Follows a node to its source, and adds the calls on the way to `calls`, outermost first.
-CallFrame WalkToSource(const RecordStore& store, Record record, std::vector<Call>& calls) {
+CallFrame WalkToSource(const RecordStore& store, Record record, Calls& calls) {
   CallFrame frame;
   bool has_whole_path = false;
   for (bool placed = false; record.is_node();
@@ -73,7 +81,7 @@ CallFrame WalkToSource(const RecordStore& store, Record record, std::vector<Call
     }
     const bool called = AddCall(store, record, calls);
     if (const uint32_t scope = internal::ScopeOf(record); scope != 0) {
-      const CallFrame own = ReadScope(store, scope);
+      const Scope own = ReadScope(store, scope);
       const bool names_location = !called || placed || internal::IsSource(record);
       if (names_location && frame.function.empty()) frame.function = own.function;
       if (!called && !has_whole_path && !own.modules.empty()) {
@@ -88,20 +96,27 @@ CallFrame WalkToSource(const RecordStore& store, Record record, std::vector<Call
   return frame;
 }
 
+// The same, with what the innermost call says of its callee.
+CallFrame FrameOf(const RecordStore& store, const Record& record, Calls& calls) {
+  CallFrame frame = WalkToSource(store, record, calls);
+  if (calls.empty()) return frame;
+  const Scope callee = ReadScope(store, calls.back().scope);
+  if (frame.function.empty()) frame.function = callee.function;
+  frame.modules.insert(frame.modules.begin(), callee.modules.begin(), callee.modules.end());
+  return frame;
+}
+
 bool GoesOnIn(const CallFrame& outer, const CallFrame& inner) {
   return outer.function == inner.function && outer.location.file() == inner.location.file();
 }
 
-CallStack StackOf(const RecordStore& store, Record record, std::vector<Call> calls, size_t limit) {
+CallStack StackOf(const RecordStore& store, Record record, Calls calls, size_t limit) {
   CallStack stack;
   // Frames that say nothing are left out, but they still count, which bounds the time.
   for (size_t visited = 0; visited < limit; ++visited) {
-    CallFrame frame = WalkToSource(store, record, calls);
+    CallFrame frame = FrameOf(store, record, calls);
     const bool outermost = calls.empty();
     if (!outermost) {
-      const CallFrame callee = ReadScope(store, calls.back().scope);
-      if (frame.function.empty()) frame.function = callee.function;
-      frame.modules.insert(frame.modules.begin(), callee.modules.begin(), callee.modules.end());
       record = store.Node(calls.back().caller);
       calls.pop_back();
     }
@@ -129,6 +144,12 @@ DebugInfo SameNodeAs(const RecordStore& store, Record record) {
 }
 
 }  // namespace
+
+internal::FrameAndCall internal::InnermostFrameOf(const TraceManager& traces, DebugInfo info) {
+  Calls calls;
+  CallFrame frame = FrameOf(traces.records(), traces.records().Node(info), calls);
+  return {std::move(frame), calls.size(), calls.empty() ? DebugInfo() : calls.back().caller};
+}
 
 Location NearestLocation(const TraceManager& traces, DebugInfo info) {
   const RecordStore& store = traces.records();
@@ -259,7 +280,28 @@ std::string ModulePath(const TraceManager& traces, DebugInfo info) {
 }
 
 Origins FusedOrigins(const TraceManager& traces, DebugInfo info, size_t limit) {
-  const RecordStore& store = traces.records();
+  return internal::OriginWalk(traces, limit).Next(info).origins;
+}
+
+bool internal::OriginWalk::LeadsToLast(DebugInfo info) const {
+  if (!last_.known()) return false;
+  const RecordStore& store = traces_.records();
+  for (Calls calls; info != last_;) {
+    const Record record = store.Node(info);
+    if ((record.flags() & kHasFusion) == 0 || AddCall(store, record, calls)) return false;
+    info = ParentAt(record, 0);
+  }
+  return true;
+}
+
+internal::OriginWalk::Found internal::OriginWalk::Next(DebugInfo info) {
+  const RecordStore& store = traces_.records();
+  const bool extends_last = LeadsToLast(info);
+  if (!extends_last) {
+    seen_.clear();
+    total_ = 0;
+  }
+  last_ = info;
   struct Pending {
     DebugInfo info;
     // How many of `calls` lie above this node.
@@ -267,16 +309,15 @@ Origins FusedOrigins(const TraceManager& traces, DebugInfo info, size_t limit) {
   };
   Origins origins;
   std::vector<Pending> pending = {{info, 0}};
-  std::vector<Call> calls;
-  absl::flat_hash_set<DebugInfo> seen;
+  Calls calls;
   while (!pending.empty()) {
     const Pending next = pending.back();
     pending.pop_back();
     const Record record = store.Node(next.info);
-    if (!record.is_node() || !seen.insert(next.info).second) continue;
+    if (!record.is_node() || !seen_.insert(next.info).second) continue;
     calls.resize(next.call_count);
     if ((record.flags() & internal::kHasFusion) == 0) {
-      if (origins.total++ < limit) {
+      if (total_++ < limit_) {
         origins.shown.push_back({next.info, StackOf(store, record, calls, kDefaultFrameLimit)});
       }
       continue;
@@ -286,19 +327,20 @@ Origins FusedOrigins(const TraceManager& traces, DebugInfo info, size_t limit) {
       pending.push_back({internal::ParentAt(record, i), calls.size()});
     }
   }
-  return origins;
+  origins.total = total_;
+  return {extends_last, std::move(origins)};
 }
 
 ProvenanceStep Inspect(const TraceManager& traces, DebugInfo info) {
   const RecordStore& store = traces.records();
   const Record record = store.Node(info);
   const uint32_t scope = internal::ScopeOf(record);
-  CallFrame own = ReadScope(store, scope);
+  const Scope own = ReadScope(store, scope);
   ProvenanceStep step{
       .location = internal::OwnLocation(record),
       .name = internal::OwnName(record),
       .function = own.function,
-      .modules = std::move(own.modules),
+      .modules = {own.modules.begin(), own.modules.end()},
       .kind = internal::KindOf(record),
       .fused = internal::IsFusion(record),
       .called = record.tag() == Tag::kCalled || internal::CallOfScope(store, scope) != 0,

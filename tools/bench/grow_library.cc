@@ -121,6 +121,22 @@ Cost ResolveAlongOneLine(size_t places) {
   });
 }
 
+// A table with a handle for each link of a chain. `extend` makes a link from the last and a node.
+// Each handle lists few origins, so that the table itself grows linearly at both sizes.
+template <typename Extend>
+void OnChain(std::string_view work, size_t links, Extend extend, Scoreboard& board) {
+  const auto trial = [=](size_t size) {
+    const Traced traced;
+    TableBuilder table(traced.traces, {.max_origins = 16});
+    DebugInfo link = traced.Node(0);
+    for (size_t i = 1; i <= size; ++i) table.Add({link = extend(link, traced.Node(i)), "op"});
+    return Timed([&] { Escape(table.Serialize().data()); });
+  };
+  AddGrowth(
+      absl::StrCat("growth: table of every link of ", work), links,
+      [&](size_t size) { return [=] { return trial(size); }; }, board);
+}
+
 }  // namespace
 
 void GrowLibrary(Scoreboard& board) {
@@ -144,6 +160,12 @@ void GrowLibrary(Scoreboard& board) {
         table.Add({info, "op"});
         Escape(table.Serialize().data());
       },
+      board);
+  OnChain(
+      "4,000 nested calls", 4000,
+      [](DebugInfo last, DebugInfo node) { return CalledFrom(node, last); }, board);
+  OnChain(
+      "10,000 fusions", 10'000, [](DebugInfo last, DebugInfo node) { return Fuse(last, node); },
       board);
 
   AddGrowth(

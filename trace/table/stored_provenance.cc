@@ -36,6 +36,9 @@ uint64_t SourceHash(std::string_view text) {
 struct ProvenanceEncoder::Rows {
   std::string text;
   absl::flat_hash_map<std::string, uint32_t> string_rows;
+  // Most places lie in the same function as the one before.
+  std::string last_function;
+  uint32_t last_function_row = 0;
   RowWriter<1, uint64_t> strings;
   RowWriter<5, uint64_t> files;
   RowWriter<8> places;
@@ -65,8 +68,12 @@ uint32_t ProvenanceEncoder::AddFile(const StoredFile& file) {
 }
 
 uint32_t ProvenanceEncoder::AddPlace(const StoredPlace& place) {
+  if (place.function != rows_->last_function) {
+    rows_->last_function = place.function;
+    rows_->last_function_row = AddString(place.function);
+  }
   return rows_->places.Intern({place.file, place.line, place.column, place.end_line - place.line,
-                               place.end_column, AddString(place.function),
+                               place.end_column, rows_->last_function_row,
                                AddString(place.recorded_line), AddString(place.made_by)});
 }
 

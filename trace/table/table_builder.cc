@@ -9,6 +9,8 @@
 #include "absl/container/inlined_vector.h"
 #include "absl/strings/str_cat.h"
 #include "irtrace/trace/internal/ancestry.h"
+#include "irtrace/trace/internal/innermost_frame.h"
+#include "irtrace/trace/internal/origin_walk.h"
 #include "irtrace/trace/provenance.h"
 #include "irtrace/trace/strings.h"
 #include "irtrace/trace/table/internal/stored_table.h"
@@ -27,9 +29,14 @@ bool HasChanged(const SourceFile& file) {
 DebugInfo ParentWithSameCalls(const TraceManager& traces, DebugInfo info) {
   const internal::RecordStore& store = traces.records();
   const internal::Record record = store.Node(info);
-  if (record.tag() == internal::Tag::kCalled || internal::ScopeOf(record) != 0) return {};
-  if (!internal::MeaningOf(record).empty()) return {};
+  if (record.tag() == internal::Tag::kCalled || !internal::MeaningOf(record).empty()) return {};
   const DebugInfo parent = internal::MainParent(store, record);
+  if (const uint32_t scope = internal::ScopeOf(record); scope != 0) {
+    // A further rewrite within the same call guard adds nothing.
+    const bool same_call =
+        scope == internal::ScopeOf(store.Node(parent)) && internal::CallOfScope(store, scope) != 0;
+    return same_call ? parent : DebugInfo();
+  }
   if (!internal::OwnLocation(record).known()) return parent;
   // A place of its own can make a frame of a call's scope, or of one that had nothing to show.
   const internal::Record base = store.Node(parent);
@@ -65,12 +72,14 @@ class TableWriter {
     const uint32_t node = AddNode(info, out_.provenance.AddFrame(innermost), name);
     size_t omitted = 0;
     if (IsFused(traces_, info)) {
-      Origins origins = FusedOrigins(traces_, info, options_.max_origins);
+      auto [extends_last, origins] = origin_walk_.Next(info);
+      if (!extends_last) last_origins_.clear();
       for (Origin& origin : origins.shown) {
         const uint32_t stack = AddFrame(AddCallers(std::move(origin.stack)));
-        out_.origins.Append({AddNode(origin.info, stack, {})});
+        last_origins_.push_back(AddNode(origin.info, stack, {}));
       }
-      omitted = origins.total - origins.shown.size();
+      for (const uint32_t origin : last_origins_) out_.origins.Append({origin});
+      omitted = origins.total - last_origins_.size();
     }
     out_.operations.Append({handle, op, node, out_.origins.size() - 1, omitted});
   }
@@ -83,6 +92,14 @@ class TableWriter {
     bool has_text = false;
   };
 
+  // A scope's record, and a file.
+  using ScopeKey = std::tuple<uint32_t, uint32_t, uint64_t, SourceId>;
+
+  struct AddedStack {
+    uint32_t row = 0;
+    uint32_t depth = 0;
+  };
+
   // A frame that has no row yet, so that only the places which a stack ends in are stored.
   struct OpenFrame {
     encoding::StoredFrame row;
@@ -93,10 +110,9 @@ class TableWriter {
   };
 
   AddedFile AddFile(SourceId id) {
-    const SourceFile* file = traces_.source(id);
-    if (file == nullptr) return {};
     const auto [found, added] = files_.try_emplace(id);
-    if (!added) return found->second;
+    const SourceFile* file = added ? traces_.source(id) : nullptr;
+    if (file == nullptr) return found->second;
     const std::string path = ReplacePrefix(file->display_path(), options_.path_map);
     encoding::StoredFile stored{path, file->is_library()};
     if (file->text() && !HasChanged(*file)) {
@@ -114,7 +130,8 @@ class TableWriter {
     if (options_.embed_source && !file.has_text) {
       recorded = traces_.source(at.file())->RecordedLine(at.begin().line).value_or("");
     }
-    const SourceFile* from = traces_.source(frame.transformed.file());
+    const SourceFile* from =
+        frame.meanings.empty() ? nullptr : traces_.source(frame.transformed.file());
     const std::string made_by =
         from == nullptr ? ""
                         : MadeBy({at, {}, {}, frame.meanings, frame.transformed},
@@ -125,6 +142,14 @@ class TableWriter {
 
   static OpenFrame Opened(const encoding::StoredFrame& row, const CallFrame& frame) {
     return {row, frame.location, frame.function, frame.meanings, frame.transformed};
+  }
+
+  uint32_t AddModules(const CallFrame& frame) {
+    uint32_t row = 0;
+    for (const ModuleScope& each : frame.modules) {
+      row = out_.provenance.AddModule({row, each.instance, each.type});
+    }
+    return row;
   }
 
   // Adds all but the innermost frame, and returns that without its place. Neighbours in a program
@@ -138,11 +163,7 @@ class TableWriter {
                       frames.begin());
     for (size_t i = last_rows_.size(); i < frames.size(); ++i) {
       const uint32_t caller = i == 0 ? 0 : AddFrame(Opened(last_rows_[i - 1], frames[i - 1]));
-      encoding::StoredFrame row = {caller, 0, 0, caller == 0 && stack.truncated};
-      for (const ModuleScope& each : frames[i].modules) {
-        row.module = out_.provenance.AddModule({row.module, each.instance, each.type});
-      }
-      last_rows_.push_back(row);
+      last_rows_.push_back({caller, 0, AddModules(frames[i]), caller == 0 && stack.truncated});
     }
     last_stack_ = std::move(stack);
     return Opened(last_rows_.back(), last_stack_.frames.back());
@@ -156,13 +177,43 @@ class TableWriter {
 
   uint32_t AddFrame(const OpenFrame& frame) { return out_.provenance.AddFrame(Placed(frame)); }
 
+  // The stack that lies outside `own`, if that is simply its caller's. `inner` frames, `own` among
+  // them, lie within it. Recurses at most kMaxNewCallers deep.
+  std::optional<AddedStack> AddOuterStack(const internal::FrameAndCall& own, size_t inner) {
+    constexpr size_t kMaxNewCallers = 64;
+    if (!own.frame.location.known() || own.calls > 1) return std::nullopt;
+    if (own.calls == 0) return AddedStack();
+    if (const auto found = callers_.find(own.caller); found != callers_.end()) {
+      if (found->second.depth + inner > kDefaultFrameLimit) return std::nullopt;
+      return found->second;
+    }
+    if (inner > kMaxNewCallers) return std::nullopt;
+    const internal::FrameAndCall call = internal::InnermostFrameOf(traces_, own.caller);
+    const auto outer = call.frame.is_jump ? std::nullopt : AddOuterStack(call, inner + 1);
+    if (!outer) return std::nullopt;
+    const uint32_t row = AddFrame(Opened({outer->row, 0, AddModules(call.frame)}, call.frame));
+    return callers_[own.caller] = {row, outer->depth + 1};
+  }
+
+  // Gives what AddCallers does for the node's whole stack.
+  OpenFrame Resolve(DebugInfo info) {
+    const internal::FrameAndCall own = internal::InnermostFrameOf(traces_, info);
+    const std::optional<AddedStack> outer = AddOuterStack(own, 1);
+    return outer ? Opened({outer->row, 0, AddModules(own.frame)}, own.frame)
+                 : AddCallers(InlinedStack(traces_, info));
+  }
+
   // Nodes that were stamped from one file under equal scopes differ only in their own place.
   OpenFrame InnermostOfSource(DebugInfo info, uint32_t scope_handle, const Location& at) {
     const internal::Record scope = traces_.records().Read(scope_handle);
-    const auto [found, added] =
-        by_scope_.try_emplace({scope.head, scope.value, scope.wide, at.file()});
-    if (added) found->second = AddCallers(InlinedStack(traces_, info));
-    OpenFrame frame = found->second;
+    const ScopeKey key = {scope.head, scope.value, scope.wide, at.file()};
+    if (key != last_scope_) {
+      const auto [found, added] = by_scope_.try_emplace(key);
+      if (added) found->second = Resolve(info);
+      last_scope_ = key;
+      frame_of_last_scope_ = &found->second;
+    }
+    OpenFrame frame = *frame_of_last_scope_;
     frame.location = at;
     return frame;
   }
@@ -178,7 +229,7 @@ class TableWriter {
       }
       if (const auto found = innermost_.find(info); found != innermost_.end()) return found->second;
       const DebugInfo parent = ParentWithSameCalls(traces_, info);
-      if (!parent.known()) return innermost_[info] = AddCallers(InlinedStack(traces_, info));
+      if (!parent.known()) return innermost_[info] = Resolve(info);
       chain.push_back(std::exchange(info, parent));
     }
   }
@@ -210,14 +261,14 @@ class TableWriter {
   }
 
   uint32_t Intern(uint32_t stack, std::string_view name, const Derivation& from) {
-    return out_.nodes.Intern({stack, out_.provenance.AddString(name),
+    return out_.nodes.Intern({stack, name.empty() ? 0 : out_.provenance.AddString(name),
                               from.kind == nullptr ? 0 : out_.provenance.AddString(from.kind->name),
-                              ancestors_.at(from.parent)});
+                              from.parent.known() ? ancestors_.at(from.parent) : 0});
   }
 
   uint32_t AddNode(DebugInfo info, uint32_t stack, std::string_view name) {
     absl::InlinedVector<Derivation, 4> history = {LatestDerivation(info)};
-    while (!ancestors_.contains(history.back().parent)) {
+    while (history.back().parent.known() && !ancestors_.contains(history.back().parent)) {
       history.push_back(LatestDerivation(history.back().parent));
     }
     for (size_t i = history.size() - 1; i > 0; --i) {
@@ -232,13 +283,20 @@ class TableWriter {
   const TraceManager& traces_;
   const TableOptions& options_;
   internal::TableEncoder out_;
+  internal::OriginWalk origin_walk_{traces_, options_.max_origins};
+  // The rows of the last fused node's origins.
+  std::vector<uint32_t> last_origins_;
   absl::flat_hash_map<SourceId, AddedFile> files_;
+  absl::flat_hash_map<DebugInfo, AddedStack> callers_;
   absl::flat_hash_map<DebugInfo, OpenFrame> innermost_;
-  absl::flat_hash_map<std::tuple<uint32_t, uint32_t, uint64_t, SourceId>, OpenFrame> by_scope_;
+  absl::flat_hash_map<ScopeKey, OpenFrame> by_scope_;
+  // No key has the unknown file.
+  ScopeKey last_scope_;
+  const OpenFrame* frame_of_last_scope_ = nullptr;
   // The stack that was added last, and the row of each frame without its place. Outermost first.
   CallStack last_stack_;
   std::vector<encoding::StoredFrame> last_rows_;
-  absl::flat_hash_map<DebugInfo, uint32_t> ancestors_ = {{DebugInfo(), 0}};
+  absl::flat_hash_map<DebugInfo, uint32_t> ancestors_;
 };
 
 }  // namespace
@@ -264,41 +322,46 @@ absl::Status TableBuilder::AddAs(DebugHandle handle, absl::Span<const TableEntry
 
 void TableBuilder::Keep(DebugHandle handle, absl::Span<const TableEntry> entries) {
   for (const TableEntry& entry : entries) {
-    const std::string_view op = entry.op.substr(0, UINT32_MAX);
-    operations_.push_back({handle, text_.size(), entry.info, static_cast<uint32_t>(op.size())});
-    text_.append(op).append(entry.name);
+    const auto [op, added] = op_numbers_.try_emplace(AbslView(entry.op), op_numbers_.size());
+    if (!entry.name.empty()) names_ += entry.name;
+    operations_.push_back({handle, entry.info, op->second, names_.size()});
   }
-}
-
-TableEntry TableBuilder::EntryAt(size_t index) const {
-  const Operation& operation = operations_[index];
-  const size_t end =
-      index + 1 < operations_.size() ? operations_[index + 1].text_begin : text_.size();
-  const std::string_view text(text_.data() + operation.text_begin, end - operation.text_begin);
-  return {operation.info, text.substr(0, operation.op_size), text.substr(operation.op_size)};
 }
 
 std::string TableBuilder::Serialize() const {
   const std::lock_guard lock(mutex_);
-  struct Pending {
-    uint32_t index = 0;
-    uint32_t op = 0;
-    encoding::StoredFrame innermost;
+  // Each operation goes with the place where its name begins.
+  std::vector<std::pair<const Operation*, size_t>> sorted;
+  const auto as_added = [&](auto visit) {
+    size_t name_begin = 0;
+    for (const Operation& each : operations_) visit(each, std::exchange(name_begin, each.name_end));
   };
-  std::vector<Pending> order(operations_.size());
-  for (uint32_t i = 0; i < order.size(); ++i) order[i].index = i;
   if (!std::ranges::is_sorted(operations_, {}, &Operation::handle)) {
-    std::ranges::stable_sort(order, {},
-                             [&](const Pending& each) { return operations_[each.index].handle; });
+    sorted.reserve(operations_.size());
+    as_added([&](const Operation& each, size_t begin) { sorted.emplace_back(&each, begin); });
+    std::ranges::stable_sort(sorted, {}, [](const auto& each) { return each.first->handle; });
   }
+  const auto by_handle = [&](auto visit) {
+    if (sorted.empty()) as_added(visit);
+    for (const auto& [each, name_begin] : sorted) visit(*each, name_begin);
+  };
 
-  TableWriter writer(traces_, options_, order.size());
-  for (Pending& each : order) each.op = writer.NumberOperator(EntryAt(each.index).op);
-  for (Pending& each : order) each.innermost = writer.NumberCallers(operations_[each.index].info);
-  for (const Pending& each : order) {
-    const TableEntry entry = EntryAt(each.index);
-    writer.Write(operations_[each.index].handle, entry.info, entry.name, each.op, each.innermost);
-  }
+  TableWriter writer(traces_, options_, operations_.size());
+  std::vector<std::string_view> ops(op_numbers_.size());
+  for (const auto& [op, number] : op_numbers_) ops[number] = op;
+  std::vector<uint32_t> op_rows(ops.size());
+  by_handle([&](const Operation& each, size_t) {
+    if (op_rows[each.op] == 0) op_rows[each.op] = writer.NumberOperator(ops[each.op]);
+  });
+  std::vector<encoding::StoredFrame> frames;
+  frames.reserve(operations_.size());
+  by_handle(
+      [&](const Operation& each, size_t) { frames.push_back(writer.NumberCallers(each.info)); });
+  const encoding::StoredFrame* frame = frames.data();
+  by_handle([&](const Operation& each, size_t name_begin) {
+    const std::string_view name(names_.data() + name_begin, each.name_end - name_begin);
+    writer.Write(each.handle, each.info, name, op_rows[each.op], *frame++);
+  });
   return writer.Serialize();
 }
 

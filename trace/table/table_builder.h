@@ -18,6 +18,7 @@
 #include <string_view>
 #include <vector>
 
+#include "absl/container/flat_hash_map.h"
 #include "absl/container/flat_hash_set.h"
 #include "absl/status/status.h"
 #include "absl/types/span.h"
@@ -67,23 +68,23 @@ class TableBuilder {
   std::string Serialize() const;
 
  private:
-  // Its text is the operator and then the name, and ends where the next operation's begins.
   struct Operation {
     DebugHandle handle;
-    size_t text_begin;
     DebugInfo info;
-    uint32_t op_size;
+    uint32_t op;
+    // Its name begins where that of the operation before it ends.
+    size_t name_end;
   };
 
   void Keep(DebugHandle handle, absl::Span<const TableEntry> entries);
-  TableEntry EntryAt(size_t index) const;
 
   const TraceManager& traces_;
   const TableOptions options_;
 
   mutable std::mutex mutex_;
   std::deque<Operation> operations_;
-  std::string text_;
+  absl::flat_hash_map<std::string, uint32_t> op_numbers_;
+  std::string names_;
   // Those that AddAs took. All from 1 to before `next_` are taken too.
   absl::flat_hash_set<DebugHandle> taken_;
   DebugHandle next_ = 1;

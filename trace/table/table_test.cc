@@ -225,6 +225,22 @@ TEST_CASE_METHOD(Model, "long histories, deep stacks and wide fusions") {
   CHECK(table.Find(3)[0].omitted_origins == 3'000 - 1024);
 }
 
+TEST_CASE_METHOD(Model, "every link of a chain of calls has its own depth, in any order") {
+  constexpr size_t kLinks = TableStack::kLimit + 2;
+  std::vector<DebugInfo> chain = {At(1)};
+  while (chain.size() < kLinks) chain.push_back(In({chain.back(), "f"}, 2));
+  TableBuilder builder(traces);
+  REQUIRE(builder.AddAs(0, {chain[199], "op"}).ok());
+  for (const DebugInfo link : chain) builder.Add({link, "op"});
+  const DebugTable table = Opened(builder);
+  CHECK(table.Find(0).at(0).node.SameStack(table.Find(200).at(0).node));
+  for (const size_t depth : {size_t{1}, size_t{65}, size_t{66}, kLinks - 2, kLinks - 1, kLinks}) {
+    const TableStack stack = table.Find(depth).at(0).node.Stack();
+    CHECK(stack.frames.size() == std::min(depth, TableStack::kLimit));
+    CHECK(stack.truncated == (depth > TableStack::kLimit));
+  }
+}
+
 TEST_CASE_METHOD(Model, "a long history of fusions and moves keeps the place of each step") {
   DebugInfo info = matmul;
   for (uint32_t line = 1; line <= 20'000; ++line) {
@@ -258,7 +274,7 @@ std::vector<DebugInfo> RandomProgram(TraceManager& traces, uint32_t seed) {
     const DebugInfo a = any();
     const DebugInfo b = any();
     const auto under = [&](const TraceGuard&) { return again(again, depth + 1); };
-    switch (random() % (depth < 3 ? 12 : 6)) {
+    switch (random() % (depth < 3 ? 15 : 6)) {
       case 0:
         return Stamp(first);
       case 1:
@@ -279,11 +295,28 @@ std::vector<DebugInfo> RandomProgram(TraceManager& traces, uint32_t seed) {
         return under(TraceGuard(ModuleScope{first, second}));
       case 8:
         return under(TraceGuard(kBackwardGradient, a));
+      case 9:
+        return under(TraceGuard(kIfAfter, a));
+      case 10:
+      case 11:
+        return under(TraceGuard(TracedFrame{place(), first, {ModuleScope{second, first}}, a}));
       default:
         return under(TraceGuard(CallSite{a, first, {second, first}}));
     }
   };
-  while (nodes.size() < 60) nodes.push_back(make(make, 0));
+  while (nodes.size() < 48) nodes.push_back(make(make, 0));
+  // Chains, in which the writer goes on from the link before.
+  const auto extend = [&] {
+    for (int link = 0; link < 6; ++link) {
+      const DebugInfo last = nodes.back();
+      const auto way = random() % 8;
+      nodes.push_back(way == 0 ? make(make, 0)
+                               : (way < 3 ? Derive(kOptimize, last) : Fuse(last, any())));
+    }
+  };
+  extend();
+  const TraceGuard inlined(CallSite{any(), "f", {"sub", "Sub"}});
+  extend();
   return nodes;
 }
 
@@ -310,7 +343,7 @@ std::string Spelled(const TableNode& node) {
 }
 
 TEST_CASE("the table answers as the manager does") {
-  for (uint32_t seed = 0; seed < 60; ++seed) {
+  for (uint32_t seed = 0; seed < 300; ++seed) {
     CAPTURE(seed);
     TraceManager traces;
     const TraceGuard active(traces);
