@@ -68,3 +68,23 @@ def test_bad_input_names_its_cause(join, tmp_path):
         irtrace.check(join, dims={"batch": range(0)})
     with pytest.raises(TypeError, match="but got int"):
         irtrace.check(3)
+
+
+def test_dims_and_ranges(join):
+    assert irtrace.check(join, dims={"batch": 4, "rows": 4}).outputs == {"y": "f32[4,6]"}
+    assert irtrace.check(join, dims={"batch": 4, "rows": range(4, 5)}).ok
+    (error,) = irtrace.check(join, dims={"batch": 4, "rows": range(4, 9, 2)}).errors
+    assert error.rule_name == "concat-mismatch"
+    assert irtrace.check(join, inputs={"a": "f32[2,3]", "b": "f32[2,3]"}, runtime="onnxruntime").ok
+
+
+def test_shapes(join):
+    contract = irtrace.shapes(join)
+    assert contract.inputs == {"a": ["batch", 3], "b": ["rows", 3]}
+    assert contract.outputs["y"][1] == 6
+    (requirement,) = contract.requires
+    holds = [eval(requirement.condition, {"batch": 2, "rows": rows}) for rows in (2, 3)]
+    assert holds == [True, False]
+    assert irtrace.shapes(join, dims={"batch": 2, "rows": 2}).requires == []
+    with pytest.raises(irtrace.ModelError, match="concat-mismatch"):
+        irtrace.shapes(join, dims={"batch": 2, "rows": 3})

@@ -97,3 +97,14 @@ def test_the_check_finds_a_size_that_does_not_run():
         "concat-mismatch",
         "join",
     )
+
+
+def test_the_check_gives_the_contract(capsys):
+    dynamic = {"dynamic_shapes": ({2: "height"},)}
+    with irtrace.torch.trace(check=True) as session:
+        export(Skip(), torch.zeros(1, 1, 8, 8), **dynamic)
+    ((result, contract),) = session.checked
+    assert result.ok
+    (requirement,) = contract.requires
+    assert [eval(requirement.condition, {"height": size}) for size in (6, 7)] == [True, False]
+    assert f"{requirement.condition}   for node_cat at " in capsys.readouterr().err

@@ -16,6 +16,15 @@ from irtrace.torch._session import CheckedExport, Session
 _STACK = "pkg.torch.onnx.stack_trace"
 # A list of the enclosing modules' paths, and then the name of the fx node.
 _SCOPES = "pkg.torch.onnx.name_scopes"
+_MAX_REQUIREMENTS = 8
+
+SIZES_REQUIRED = irtrace.Rule(
+    "PYT003",
+    "sizes-required",
+    "the exported model does not run at all sizes of its dynamic axes",
+    "note",
+    summary="An exported model runs only at some sizes.",
+)
 
 
 def translated(session: Session, program: Any) -> None:
@@ -42,7 +51,23 @@ def check_exports(session: Session) -> None:
         for warning in result.warnings:
             irtrace.to_warnings(warning)
         result.raise_on_error()
-        session.checked.append(CheckedExport(result))
+        contract = irtrace.shapes(program)
+        session.checked.append(CheckedExport(result, contract))
+        _note_requirements(contract.requires)
+
+
+def _note_requirements(requires: list[irtrace.Requirement]) -> None:
+    """PyTorch checks these sizes as a program runs, but the ONNX model says nothing of them."""
+    if not requires:
+        return
+    lines = []
+    for each in requires[:_MAX_REQUIREMENTS]:
+        place = f" at {each.file}:{each.line}" if each.file and each.line else ""
+        branch = f", within {each.branch}" if each.branch else ""
+        lines.append(f"{each.condition}   for {each.node}{place}{branch}")
+    if len(requires) > len(lines):
+        lines.append(f"and {len(requires) - len(lines)} more; `irtrace shapes` lists them all")
+    irtrace.Diagnostic(SIZES_REQUIRED).add_note("it needs", *lines).emit()
 
 
 def _write_stacks(graph: fx.Graph, onnx_nodes: Any) -> None:

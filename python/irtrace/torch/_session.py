@@ -18,6 +18,7 @@ _said: set[str] = set()
 
 class CheckedExport(NamedTuple):
     result: irtrace.CheckResult
+    contract: irtrace.Shapes
 
 
 class Session:
