@@ -39,6 +39,7 @@ struct ProvenanceEncoder::Rows {
   // Most places lie in the same function as the one before.
   std::string last_function;
   uint32_t last_function_row = 0;
+  uint32_t last_place = 0;
   RowWriter<1, uint64_t> strings;
   RowWriter<5, uint64_t> files;
   RowWriter<8> places;
@@ -72,9 +73,16 @@ uint32_t ProvenanceEncoder::AddPlace(const StoredPlace& place) {
     rows_->last_function = place.function;
     rows_->last_function_row = AddString(place.function);
   }
-  return rows_->places.Intern({place.file, place.line, place.column, place.end_line - place.line,
-                               place.end_column, rows_->last_function_row,
-                               AddString(place.recorded_line), AddString(place.made_by)});
+  const uint32_t recorded_line = place.recorded_line.empty() ? 0 : AddString(place.recorded_line);
+  const uint32_t made_by = place.made_by.empty() ? 0 : AddString(place.made_by);
+  const RowWriter<8>::Row row = {place.file,       place.line,
+                                 place.column,     place.end_line - place.line,
+                                 place.end_column, rows_->last_function_row,
+                                 recorded_line,    made_by};
+  // A function's places come in the same order at each of its calls.
+  const uint32_t next = rows_->last_place + 1;
+  const bool follows = next < rows_->places.size() && rows_->places.Holds(next, row);
+  return rows_->last_place = follows ? next : rows_->places.Intern(row);
 }
 
 uint32_t ProvenanceEncoder::AddModule(const StoredModule& module) {

@@ -250,14 +250,20 @@ class TableWriter {
   uint32_t StackOf(DebugInfo info) { return AddFrame(InnermostOf(info)); }
 
   // The first step of History(info), or one without a kind.
-  Derivation LatestDerivation(DebugInfo info) const {
+  Derivation LatestDerivation(DebugInfo info) {
     const internal::RecordStore& store = traces_.records();
-    while (true) {
-      const internal::Record record = store.Node(info);
-      info = internal::MainParent(store, record);
-      const TraceKind* kind = internal::KindOf(record);
-      if (kind != nullptr || !info.known()) return {kind, info};
+    Derivation found = {nullptr, info};
+    size_t steps = 0;
+    for (; found.kind == nullptr && found.parent.known(); ++steps) {
+      if (const auto far = far_derivations_.find(found.parent); far != far_derivations_.end()) {
+        return far_derivations_[info] = Derivation(far->second);
+      }
+      const internal::Record record = store.Node(found.parent);
+      found = {internal::KindOf(record), internal::MainParent(store, record)};
     }
+    constexpr size_t kFewSteps = 8;
+    if (steps > kFewSteps) far_derivations_[info] = found;
+    return found;
   }
 
   uint32_t Intern(uint32_t stack, std::string_view name, const Derivation& from) {
@@ -287,6 +293,8 @@ class TableWriter {
   // The rows of the last fused node's origins.
   std::vector<uint32_t> last_origins_;
   absl::flat_hash_map<SourceId, AddedFile> files_;
+  // Those that lie behind a long run of fusions, calls or moves.
+  absl::flat_hash_map<DebugInfo, Derivation> far_derivations_;
   absl::flat_hash_map<DebugInfo, AddedStack> callers_;
   absl::flat_hash_map<DebugInfo, OpenFrame> innermost_;
   absl::flat_hash_map<ScopeKey, OpenFrame> by_scope_;

@@ -39,7 +39,12 @@ class RowWriter {
 
   uint32_t size() const { return static_cast<uint32_t>(rows_.size()); }
 
-  const Row& operator[](uint32_t number) const { return rows_[number]; }
+  bool Holds(uint32_t number, const Row& row) const {
+    Value differences = 0;
+#pragma GCC unroll 8
+    for (size_t c = 0; c < kColumns; ++c) differences |= rows_[number][c] ^ row[c];
+    return differences == 0;
+  }
 
   void Reserve(size_t rows) { rows_.reserve(rows_.size() + rows); }
 
@@ -91,30 +96,40 @@ class GroupedRowWriter : private RowWriter<kColumns> {
 
   void Reserve(size_t rows) {
     Base::Reserve(rows);
-    latest_in_group_.reserve(size() + rows);
+    groups_.reserve(size() + rows);
     earlier_in_group_.reserve(size() + rows);
   }
 
   // Equal rows get one number.
   uint32_t Intern(const Row& row) {
-    if (row == Row()) return 0;
-    while (latest_in_group_.size() <= row[0]) latest_in_group_.push_back(0);
-    uint32_t& latest = latest_in_group_[row[0]];
-    size_t count = 0;
-    for (uint32_t number = latest; number != 0; number = earlier_in_group_[number], ++count) {
-      if ((*this)[number] == row) return number;
+    if (Base::Holds(0, row)) return 0;
+    while (groups_.size() <= row[0]) groups_.emplace_back();
+    Group& group = groups_[row[0]];
+    const auto mark = static_cast<uint16_t>(1U << row[1] % 16);
+    for (uint32_t number = (group.marks & mark) != 0 ? group.latest : 0; number != 0;
+         number = earlier_in_group_[number]) {
+      if (Base::Holds(number, row)) return number;
     }
-    if (count == kMaxGroup) return Base::Intern(row);
+    if (group.size == kMaxGroup) return Base::Intern(row);
     while (earlier_in_group_.size() < size()) earlier_in_group_.push_back(0);
-    earlier_in_group_.push_back(latest);
-    return latest = Append(row);
+    earlier_in_group_.push_back(group.latest);
+    ++group.size;
+    group.marks |= mark;
+    return group.latest = Append(row);
   }
 
  private:
   // The further rows of a group are hashed.
-  static constexpr size_t kMaxGroup = 16;
+  static constexpr uint16_t kMaxGroup = 16;
 
-  std::vector<uint32_t> latest_in_group_;
+  struct Group {
+    uint32_t latest = 0;
+    uint16_t size = 0;
+    // A bit for each row, by its second column. Most new rows need no search.
+    uint16_t marks = 0;
+  };
+
+  std::vector<Group> groups_;
   std::vector<uint32_t> earlier_in_group_;
 };
 
