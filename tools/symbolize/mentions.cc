@@ -1,5 +1,6 @@
 #include "irtrace/tools/symbolize/mentions.h"
 
+#include <algorithm>
 #include <array>
 #include <deque>
 #include <string>
@@ -11,6 +12,7 @@
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
 #include "re2/re2.h"
+#include "re2/set.h"
 
 namespace irtrace {
 namespace {
@@ -61,25 +63,40 @@ const RE2& AnyForm() {
   return *any;
 }
 
-// The first form that matches all of `match`, which lies in `line`, and the text of its group.
-// RE2 is many times slower at finding the groups of all forms at once.
-std::pair<const Form*, std::string_view> FormOf(std::string_view line, std::string_view match) {
-  static const absl::NoDestructor<std::deque<RE2>> kPatterns([] {
-    std::deque<RE2> patterns;
-    for (const Form& form : kForms) patterns.emplace_back(form.pattern, RE2::Latin1);
-    return patterns;
-  }());
-  const size_t begin = match.data() - line.data();
-  std::array<std::string_view, 2> groups;
-  for (size_t i = 0; i < kForms.size(); ++i) {
-    const auto matches = [&](int group_count) {
-      return (*kPatterns)[i].Match(line, begin, begin + match.size(), RE2::ANCHOR_BOTH,
-                                   groups.data(), group_count);
-    };
-    if (matches(0) && matches(groups.size())) return {&kForms[i], groups[1]};
+// RE2 is many times slower at finding the groups of all forms at once than that of one.
+class EachForm {
+ public:
+  EachForm() {
+    for (const Form& form : kForms) {
+      patterns_.emplace_back(form.pattern, RE2::Latin1);
+      whole_.Add(form.pattern, nullptr);
+    }
+    whole_.Compile();
   }
-  return {kForms.data(), {}};
-}
+
+  // The first form that matches all of `match`, which lies in `line`, and the text of its group.
+  std::pair<const Form*, std::string_view> Find(std::string_view line,
+                                                std::string_view match) const {
+    // The set cannot see the text around the match, so it may name too many. If it runs out of
+    // memory it names none, and all are tried.
+    std::vector<int> likely;
+    const bool narrowed = whole_.Match(match, &likely);
+    const size_t begin = match.data() - line.data();
+    std::array<std::string_view, 2> groups;
+    for (size_t i = 0; i < kForms.size(); ++i) {
+      if (narrowed && std::ranges::count(likely, static_cast<int>(i)) == 0) continue;
+      if (patterns_[i].Match(line, begin, begin + match.size(), RE2::ANCHOR_BOTH, groups.data(),
+                             groups.size())) {
+        return {&kForms[i], groups[1]};
+      }
+    }
+    return {kForms.data(), {}};
+  }
+
+ private:
+  std::deque<RE2> patterns_;
+  RE2::Set whole_{RE2::Latin1, RE2::ANCHOR_BOTH};
+};
 
 // "Conv_1 + PWN(Sigmoid_2, Mul_3)", or "first...last" for a stretch of the graph.
 constexpr LazyRE2 kNodeOfLayer = {R"((?:PWN\(|[\s+|,)]|\.\.\.)*([^\s,()]+?)(?:\.\.\.|[\s,)]|$))",
@@ -96,7 +113,8 @@ std::vector<Mention> FindMentions(std::string_view line) {
   std::string_view match;
   for (size_t at = 0; AnyForm().Match(line, at, line.size(), RE2::UNANCHORED, &match, 1);) {
     at = match.data() + match.size() - line.data();
-    auto [form, text] = FormOf(line, match);
+    static const absl::NoDestructor<EachForm> forms;
+    auto [form, text] = forms->Find(line, match);
     if (!form->is_layer) {
       add(text, form->kind);
       continue;
