@@ -68,11 +68,11 @@ class RowWriter {
   struct ByRow {
     using is_transparent = void;
 
-    const Row& Of(const Row& row) const { return row; }
-    const Row& Of(uint32_t number) const { return (*rows)[number]; }
+    const Row* Of(const Row& row) const { return &row; }
+    const Row* Of(uint32_t number) const { return &(*rows)[number]; }
 
-    size_t operator()(const auto& key) const { return absl::Hash<Row>()(Of(key)); }
-    bool operator()(const auto& a, const auto& b) const { return Of(a) == Of(b); }
+    size_t operator()(const auto& key) const { return absl::Hash<Row>()(*Of(key)); }
+    bool operator()(const auto& a, const auto& b) const { return *Of(a) == *Of(b); }
 
     const std::vector<Row>* rows = nullptr;
   };
