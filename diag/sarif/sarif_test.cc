@@ -171,6 +171,17 @@ TEST_CASE_METHOD(Reporting, "the log is Markdown, steps have state, and used rul
   CHECK(log["/runs/0/tool/driver/rules/1/fullDescription/text"] == "unused-input");
 }
 
+TEST_CASE_METHOD(Reporting, "a host's properties join ours, and do not replace them") {
+  Diagnostic(kMismatch, 1, 2)
+      .SetSnapshot({.node = NodeSnapshot{"sum", "Add"}})
+      .SetProperty("dim", "seq")
+      .SetProperty("op", "another")
+      .Emit();
+  const Log log(Outputs() / "properties.sarif", {context.run()});
+  CHECK(log.Result(0, "/properties/dim") == "seq");
+  CHECK(log.Result(0, "/properties/op") == "Add");
+}
+
 TEST_CASE("a fingerprint survives unrelated edits, and tells equal faults apart") {
   const auto fingerprints = [](uint32_t line, const std::string& code, const std::string& node) {
     const Reporting reporting;

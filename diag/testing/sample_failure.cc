@@ -77,6 +77,7 @@ void EmitAllFields(const Location& at, const std::string& text) {
       .AddTag(text + "\xFD")
       .AddNote(text, {text})
       .AddHelp(text)
+      .SetProperty(text, text)
       .SetCause(absl::InternalError(text))
       .Emit();
 }
