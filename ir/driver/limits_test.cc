@@ -34,14 +34,14 @@ std::string Nested(int depth) {
   return "\x08\x0a" + Field(7, graph) + Field(8, "\x10\x14");
 }
 
-TEST_CASE("each shape that hurts gives its result") {
+TEST_CASE("each hard model gives its result") {
   for (const HardModel& model : HardModels()) {
     CAPTURE(model.name);
     const TestProgram program = Text(model.text(model.large_size / 20));
     CHECK(!program.refused);
-    CHECK(program.reports.empty() == model.error.empty());
+    CHECK(program.reports.empty() == model.message.empty());
     CHECK_THAT(program.messages.substr(0, program.messages.find('\n')),
-               ContainsSubstring(std::string(model.error)));
+               ContainsSubstring(std::string(model.message)));
   }
 }
 

@@ -251,6 +251,10 @@ const Type* TypePool::Forget(const Type* type, bool shapes) {
   return Intern({.kind = type->kind, .dtype = type->dtype, .elements = elements});
 }
 
+size_t TypePool::max_values() const {
+  return tables_->values > kMaxValuesInPool ? kMaxRank : kMaxValues;
+}
+
 const Type* TypePool::WithoutValues(const Type* type) { return Forget(type, false); }
 
 const Type* TypePool::WithoutShapes(const Type* type) { return Forget(type, true); }

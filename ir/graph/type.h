@@ -213,6 +213,9 @@ class TypePool {
   // The type with `change` applied to each of its symbolic dims and integers.
   const Type* Map(const Type* type, absl::FunctionRef<Expr(Expr)> change);
 
+  // How many elements a new tensor may have and still keep them.
+  size_t max_values() const;
+
   const Type* WithoutValues(const Type* type);
   const Type* WithoutShapes(const Type* type);
 

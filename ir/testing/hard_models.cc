@@ -40,7 +40,7 @@ constexpr std::array kModels = std::to_array<HardModel>({
        return Main(absl::StrCat("y = Relu(w0)\n", Repeat(size, "w$0 = Relu(w$1)\n"), "w", size,
                                 " = Relu(v0)"));
      },
-     100'000, "ONX002"},
+     100'000, "ONX002", true},
     {"a cycle of 100,000 nodes",
      [](size_t size) {
        return Main(

@@ -17,7 +17,8 @@ struct HardModel {
   // The size that the name gives, at which the benchmark runs it.
   size_t large_size;
   // Part of the first message, or empty if the model is sound.
-  std::string_view error;
+  std::string_view message;
+  bool only_warns = false;
 };
 
 std::span<const HardModel> HardModels();

@@ -59,7 +59,7 @@ class CommandGrowth {
       Add(absl::StrCat("check ", model.name), model.large_size, [&](size_t size) {
         return Command{{"check", Written(Path("hard", size, ".onnxtxt"), model.text(size)),
                         "--dump-dir", Dumps()},
-                       model.error.empty() ? 0 : 1};
+                       model.message.empty() || model.only_warns ? 0 : 1};
       });
     }
   }

@@ -28,7 +28,7 @@ std::optional<Ints> SmallShape(Op& op, size_t output) {
   const Sizes& dims = *op.results()[output].dims;
   int64_t count = 1;
   for (const Size& dim : dims) {
-    if (dim.number() <= 0 || std::cmp_greater(dim.number(), ir::kMaxValues / count))
+    if (dim.number() <= 0 || std::cmp_greater(dim.number(), op.types().max_values() / count))
       return std::nullopt;
     count *= dim.number();
   }
