@@ -7,6 +7,7 @@ signature.h describes the rows of signatures.inc, and runtime_support.cc those o
 
 import re
 from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 from itertools import count
 from pathlib import Path
 from typing import Any
@@ -68,8 +69,9 @@ def formals(parameters: list[Any]) -> str:
 
 
 def signature(schema: Any) -> str:
+    kind = onnx.AttributeProto.AttributeType.Name
     attributes = " ".join(
-        f"{name}{'' if each.required else '?'}:{onnx.AttributeProto.AttributeType.Name(int(each.type)).lower()}"
+        f"{name}{'' if each.required else '?'}:{kind(int(each.type)).lower()}"
         for name, each in sorted(schema.attributes.items())
     )
     fields = (formals(schema.inputs), formals(schema.outputs), attributes)
@@ -172,12 +174,14 @@ def main() -> None:
         + array("SignatureRow", "kSignatures", signature_rows())
     )
     opsets = (
-        f'{{"{domain}", {last_accepted(lambda opset, domain=domain: loads(8, domain, opset), first)}}},'
+        f'{{"{domain}", {last_accepted(partial(loads, 8, domain), first)}}},'
         for domain, first in (("", 13), ("ai.onnx.ml", 1))
     )
+    runtime = f"onnxruntime {onnxruntime.__version__}"
+    ir_version = last_accepted(lambda version: loads(version, "", 13), 7)
     (HERE / "kernels.inc").write_text(
-        f'{NOTICE}\nconstexpr std::string_view kRuntimeName = "onnxruntime {onnxruntime.__version__}";\n'
-        f"constexpr int64_t kLastIrVersion = {last_accepted(lambda version: loads(version, '', 13), 7)};\n"
+        f'{NOTICE}\nconstexpr std::string_view kRuntimeName = "{runtime}";\n'
+        f"constexpr int64_t kLastIrVersion = {ir_version};\n"
         + array("DomainRow", "kLastOpsets", opsets)
         + array("KernelRow", "kKernels", kernel_rows())
     )
