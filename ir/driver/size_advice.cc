@@ -66,7 +66,7 @@ class OpenedInputs {
       AddSymbolsOf(open, symbols);
       if (!std::ranges::all_of(symbols, [&](Expr each) { return bound_.contains(each); }) ||
           ValueAt(open, sizes) != dims[axis]) {
-        open = types_.exprs().NewSymbol({1, INFINITY},
+        open = types_.exprs().NewSymbol({1, kInfinity},
                                         PythonName(absl::StrCat(parameter.name, "_", axis)));
         sizes.emplace_back(open, dims[axis]);
         names[open] = absl::StrCat("axis ", axis, " of ", parameter.name);

@@ -44,7 +44,7 @@ TestProgram Ir(std::string_view text, const TestOptions& options = {}) {
 
 TEST_CASE("a contract has few conditions, and sets broadcasting apart") {
   const TestProgram skip = Ir(SkipConnection("height"));
-  CHECK(skip.messages == "");
+  CHECK(skip.messages.empty());
   CHECK(skip.conditions == "height % 8 == 0");
   CHECK(skip.outputs == "f32[batch,4,height]");
   CHECK(Ir(kDecoder).conditions == "past + seq <= 30; total == past + seq [or total == 1]");
@@ -60,12 +60,12 @@ TEST_CASE("a frozen dim is a warning with a real failure, which its dump has too
                                    ContainsSubstring("to unfreeze seq"));
   CHECK(program.reports[0]->properties.at("dim") == "seq");
   CHECK(program.outputs == "f32[batch,10,4]");
-  CHECK(Ir(kText, {.dims = {"seq=10"}}).messages == "");
+  CHECK(Ir(kText, {.dims = {"seq=10"}}).messages.empty());
 }
 
 TEST_CASE("an upper bound of 2 is no frozen dim") {
   CHECK(Ir("graph @g(%x: f32[2], %k: i64[1]{n}) {\n%y = TopK(%x, %k) outputs 2\nreturn %y\n}\n")
-            .messages == "");
+            .messages.empty());
 }
 
 TEST_CASE("a model that no size can run is an error, with a witness") {
@@ -113,12 +113,12 @@ TEST_CASE("a range fails at its first size that does, however long it is") {
   const auto messages = [](std::string_view text, std::vector<std::string> dims) {
     return Ir(text, {.dims = std::move(dims)}).messages;
   };
-  CHECK(messages(SkipConnection("height"), {"height=32..1000000000000:32", "batch=1..64"}) == "");
+  CHECK(messages(SkipConnection("height"), {"height=32..1000000000000:32", "batch=1..64"}).empty());
   CHECK_THAT(messages(SkipConnection("height"), {"height=32..1000000000000:4"}),
              StartsWith("error[ONX012") && ContainsSubstring("at height = 36, the first"));
   // The dims that are left open may follow the ranges.
-  CHECK(messages(kDecoder, {"seq=1..29"}) == "");
-  CHECK(messages(kDecoder, {"seq=1..10", "past=0..20"}) == "");
+  CHECK(messages(kDecoder, {"seq=1..29"}).empty());
+  CHECK(messages(kDecoder, {"seq=1..10", "past=0..20"}).empty());
   CHECK_THAT(messages(kDecoder, {"seq=1..30"}), ContainsSubstring("at seq = 30, the first"));
   CHECK_THAT(messages(kDecoder, {"seq=1..11", "past=0..21"}),
              ContainsSubstring("at seq = 10, past = 21, the first"));
@@ -184,7 +184,7 @@ TEST_CASE("extreme expressions end at their limit, and are not taken for conditi
                     ", none, %half)\n");
   }
   const TestProgram program = Ir(text + "%y = Add(%v300, %v150)\nreturn %y\n}\n");
-  CHECK(program.messages == "");
+  CHECK(program.messages.empty());
   CHECK(program.outputs == "f32[?]");
 }
 

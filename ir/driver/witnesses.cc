@@ -45,7 +45,7 @@ bool Witnesses::RunsUntied() {
   for (Node* parameter : module_.main().parameters) {
     if (parameter->type == nullptr) continue;
     parameter->type = types.Map(parameter->type, [&](Expr /*dim*/) {
-      return types.exprs().NewSymbol({1, INFINITY}, absl::StrCat("axis_", axes++));
+      return types.exprs().NewSymbol({1, kInfinity}, absl::StrCat("axis_", axes++));
     });
   }
   bool runs = false;

@@ -15,6 +15,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <initializer_list>
+#include <limits>
 #include <memory>
 #include <optional>
 #include <span>
@@ -32,10 +33,12 @@ class ExprPool;
 inline constexpr size_t kMaxExprWeight = 256;
 inline constexpr size_t kMaxExprs = size_t{1} << 20;
 
+inline constexpr double kInfinity = std::numeric_limits<double>::infinity();
+
 // Either end may be infinite.
 struct Interval {
-  double least = -INFINITY;
-  double greatest = INFINITY;
+  double least = -kInfinity;
+  double greatest = kInfinity;
 
   bool Holds(double value) const { return least <= value && value <= greatest; }
 };

@@ -10,7 +10,7 @@
 namespace irtrace::ir {
 namespace {
 
-constexpr Interval kAnySize{1, INFINITY};
+constexpr Interval kAnySize{1, kInfinity};
 
 auto Fields(const ExprNode& node) {
   return std::tuple(node.kind, node.constant, BytesOf(node.operands), BytesOf(node.coefficients));

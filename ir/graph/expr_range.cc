@@ -143,8 +143,8 @@ Interval RangeOf(Expr expr) {
   Interval range = Compute(*expr);
   // A double is not exact beyond this, and a sum of two infinities is no number.
   constexpr double kExact = 0x1p53;
-  range.least = range.least > -kExact ? std::min(range.least, kExact) : -INFINITY;
-  range.greatest = range.greatest < kExact ? std::max(range.greatest, -kExact) : INFINITY;
+  range.least = range.least > -kExact ? std::min(range.least, kExact) : -kInfinity;
+  range.greatest = range.greatest < kExact ? std::max(range.greatest, -kExact) : kInfinity;
   expr->range_epoch = expr->pool->epoch();
   return expr->range = range;
 }

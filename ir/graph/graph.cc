@@ -10,17 +10,6 @@
 #include "irtrace/trace/trace_guard.h"
 
 namespace irtrace::ir {
-namespace {
-
-const Attribute* FindBinding(std::string_view name, const Operator* call, const Graph& graph) {
-  if (const Attribute* given = call != nullptr ? call->FindAttribute(name) : nullptr) return given;
-  const Graph* root = &graph;
-  while (root->parent != nullptr) root = root->parent;
-  const auto found = std::ranges::find(root->defaults, name, &Attribute::name);
-  return found == root->defaults.end() ? nullptr : &*found;
-}
-
-}  // namespace
 
 bool Graph::Encloses(const Graph* other) const {
   while (other != nullptr && other != this) other = other->parent;
@@ -120,6 +109,24 @@ const Operator* Module::GetOperator(OperatorSpec spec) {
 const Operator* Module::Builtin(std::string_view name, std::vector<Attribute> attributes) {
   return GetOperator(
       {.name = std::string(name), .attributes = std::move(attributes), .builtin = true});
+}
+
+const Attribute* Module::FindIn(const std::vector<Attribute>& attributes, std::string_view name) {
+  AttributeIndex& index = attribute_indices_[&attributes];
+  if (index.empty()) {
+    for (const Attribute& attribute : attributes) index.emplace(attribute.name, &attribute);
+  }
+  const auto found = index.find(name);
+  return found != index.end() ? found->second : nullptr;
+}
+
+const Attribute* Module::FindBinding(std::string_view name, const Operator* call,
+                                     const Graph& graph) {
+  if (const Attribute* given = call != nullptr ? FindIn(call->spec().attributes, name) : nullptr)
+    return given;
+  const Graph* root = &graph;
+  while (root->parent != nullptr) root = root->parent;
+  return FindIn(root->defaults, name);
 }
 
 const Operator* Module::Bind(const Operator* op, const Operator* call, const Graph& graph) {

@@ -132,7 +132,12 @@ class Module {
   int64_t VersionOf(std::string_view domain) const;
 
  private:
+  using AttributeIndex = absl::flat_hash_map<std::string_view, const Attribute*>;
+
   Node* NewNode(NodeKind kind, Graph* graph, std::string_view name);
+  // `attributes` must stay as they are from now on.
+  const Attribute* FindIn(const std::vector<Attribute>& attributes, std::string_view name);
+  const Attribute* FindBinding(std::string_view name, const Operator* call, const Graph& graph);
 
   const Dialect& dialect_;
   Arena arena_;
@@ -141,6 +146,7 @@ class Module {
   std::vector<Graph*> graphs_;
   std::map<std::string, int64_t, std::less<>> opsets_;
   absl::flat_hash_map<std::string, std::unique_ptr<Operator>> operators_;
+  absl::flat_hash_map<const std::vector<Attribute>*, AttributeIndex> attribute_indices_;
 };
 
 bool IsBuiltin(const Node& node, std::string_view name);

@@ -82,6 +82,15 @@ constexpr std::array kModels = std::to_array<HardModel>({
                     "y = Relu(v$0)");
      },
      10'000},
+    {"a function with 10,000 attributes",
+     [](size_t size) {
+       return absl::StrCat(
+           Main(absl::StrCat("y = l.f<", Repeat(size, "a$0 = 0.5, "), "last = 1>(v0)")),
+           R"(<domain: "l", opset_import: ["": 20]> f <)", Repeat(size, "a$0, "),
+           "last> (v0) => (y) {\n", Repeat(size, "v$1 = LeakyRelu<alpha: float = @a$0>(v$0)\n"),
+           "y = Relu(v", size, ")\n}\n");
+     },
+     10'000},
     {"60 levels that each call twice",
      [](size_t size) { return CallChain(size, "t = NEXT(x)\ny = NEXT(t)", "y = Relu(x)"); }, 60},
     {"100,000 large constants",

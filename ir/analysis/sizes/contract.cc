@@ -166,7 +166,7 @@ Solution Contract::FirstFailure(std::span<const SymbolRange> ranges) {
     for (const Expr condition : attempt == 0 ? followed : conditions_)
       broken.push_back(Not(within(fixed(condition))));
     fails.push_back(Any(broken));
-    const Solution least = Least(fails, counts);
+    Solution least = Least(fails, counts);
     if (!least.found()) return least;
     Assignment point;
     for (size_t i = 0; i < ranges.size(); ++i) {

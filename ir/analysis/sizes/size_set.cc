@@ -44,6 +44,7 @@ SizeSet::SizeSet(Expr symbol, std::span<const Expr> conditions) {
   const auto follow = [&](int64_t size) {
     for (size_t count = 1; size <= greatest; ++count) {
       Line line = evaluator.At(size, period_);
+      work_ += evaluator.size();
       period_ *= evaluator.missing_factor();
       if (evaluator.missing_factor() > 1) return false;
       if (count >= kFirstLookAhead && std::has_single_bit(count)) {

@@ -33,6 +33,8 @@ class SizeSet {
   // False if the search was cut short. The set then lacks some of its larger sizes.
   bool complete() const { return complete_; }
   bool empty() const { return runs_.empty(); }
+  // The nodes that were evaluated to find it.
+  size_t work() const { return work_; }
 
   // The least size that is `size` or more, and the greatest that is `size` or less.
   std::optional<int64_t> From(int64_t size) const;
@@ -60,6 +62,7 @@ class SizeSet {
 
   int64_t period_ = 1;
   std::vector<Run> runs_;
+  size_t work_ = 0;
   bool complete_ = true;
 };
 

@@ -198,7 +198,7 @@ Narrowing::Narrowing(Expr of, const SizeSet& sizes) : symbol(of), value(of) {
   const int64_t first = sizes.first() / step;
   const int64_t last = sizes.last() / step;
   const Interval range{static_cast<double>(first),
-                       sizes.last() == kEndless ? INFINITY : static_cast<double>(last)};
+                       sizes.last() == kEndless ? kInfinity : static_cast<double>(last)};
   narrows = step > 1 || first == last || range.least > symbol->range.least ||
             range.greatest < symbol->range.greatest;
   if (!narrows) return;
@@ -213,7 +213,9 @@ const SizeSet& Solver::SizesOf(Expr symbol, const Conditions& conditions) {
       own.push_back(condition);
   }
   const Conditions key = With(own, {symbol});
-  return sets_.try_emplace(key, symbol, own).first->second;
+  const auto [entry, is_new] = sets_.try_emplace(key, symbol, own);
+  if (is_new) cases_ += entry->second.work() / kWorkOfACase;
+  return entry->second;
 }
 
 bool Solver::Implies(const Conditions& given, Expr condition) {

@@ -21,8 +21,10 @@
 
 namespace irtrace::ir {
 
-// A solver takes this many cases apart in all, and then answers kUnknown.
+// A solver takes this many cases apart in all, and then answers kUnknown. So many nodes evaluated
+// for the sizes of one symbol count as a case.
 inline constexpr size_t kMaxCases = 20'000;
+inline constexpr size_t kWorkOfACase = 500;
 
 using Conditions = std::vector<Expr>;
 
@@ -81,7 +83,7 @@ struct Narrowing {
 // Conditions have no kBroadcast. Not thread-safe.
 class Solver {
  public:
-  Solution Solve(const Conditions& conditions);
+  Solution Solve(const Conditions& given);
 
   // Only if that is proved.
   bool Implies(const Conditions& given, Expr condition);

@@ -193,7 +193,7 @@ Types Iterate(Op& op, Body body) {
 
 // The same, but more precise for a body that settles in its first round, as by broadcasting.
 Types Settle(Op& op, const Body& body) {
-  const Types first = CallOnce(op, body);
+  Types first = CallOnce(op, body);
   Body next = body;
   for (size_t i = 0; i < body.carried; ++i)
     next.arguments[body.first_carried_argument + i] =

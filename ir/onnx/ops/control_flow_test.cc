@@ -90,7 +90,7 @@ TEST_CASE("a fault in a branch that the caller chooses is a warning that names t
              StartsWith("error[ONX014"));
   CHECK(Choice("float[2,3] x, int64 sr", "c = Equal(sr, rate)", "MatMul(x, x)",
                {.inputs = {"sr=i64[]{16000}"}})
-            .messages == "");
+            .messages.empty());
 }
 
 TEST_CASE("a fault in a branch that the data chooses is an error") {
@@ -107,13 +107,13 @@ TEST_CASE("a branch that sizes choose has its conditions, and its results, only 
   CHECK(Choice("float[N,3] x", kBySize, "Concat<axis = 0>(x, x)").outputs ==
         "f32[(N >= 3) * N + N,3]");
   const TestProgram never = Choice("float[N,3] x", kBySize, "Transpose<perm = [0]>(x)");
-  CHECK(never.messages == "");
+  CHECK(never.messages.empty());
   CHECK(never.conditions == "N <= 2");
 }
 
 TEST_CASE("a condition in a branch that the caller can avoid does not bind the model") {
   const TestProgram program = Choice("float[N,3] x, bool flag", "c = Not(flag)", "MatMul(x, x)");
-  CHECK(program.messages == "");
+  CHECK(program.messages.empty());
   CHECK(program.conditions == "N == 3 (in the then-branch that flag chooses)");
 }
 

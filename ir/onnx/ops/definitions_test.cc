@@ -30,7 +30,7 @@ TEST_CASE("each operator runs on its good case, and fails on its bad one") {
       CAPTURE(op, each.operands);
       const ir::TestProgram good = ir::CompileForTest(
           "node.ir", OneNode(op, each.attributes, Words(each.operands), each.outputs));
-      CHECK(good.messages == "");
+      CHECK(good.messages.empty());
       CHECK(good.outputs == each.result);
 
       std::vector<std::string> operands = Words(each.bad_operands);

@@ -27,7 +27,8 @@ const Type* TypeOf(ir::TypePool& types, const Op::Result& result) {
   absl::InlinedVector<ir::Dim, 6> dims;
   for (const Size& size : *result.dims) {
     const ir::Dim dim = DimOf(size.expr);
-    dims.push_back(dim != ir::kUnknownDim ? dim : DimOf(types.exprs().NewSymbol({0, INFINITY})));
+    dims.push_back(dim != ir::kUnknownDim ? dim
+                                          : DimOf(types.exprs().NewSymbol({0, ir::kInfinity})));
   }
   if (result.elements.empty()) {
     return result.extremes.empty() ? types.Tensor(result.dtype, dims)

@@ -129,9 +129,9 @@ TEST_CASE("for onnxruntime, a node also needs a kernel") {
   CHECK_THAT(message("Erf", "f64[2]"), ContainsSubstring("has no CPU kernel for Erf on f64"));
   CHECK_THAT(message("ms:BiasSplitGelu", "f32[1,2,4] f32[4]"), ContainsSubstring("no CPU kernel"));
   // It casts halves, and runs an operator that has a body as that.
-  CHECK(message("Erf", "f16[2]") == "");
-  CHECK(message("HardSwish", "f32[2]") == "");
-  CHECK(Node("Erf", "f64[2]").messages == "");
+  CHECK(message("Erf", "f16[2]").empty());
+  CHECK(message("HardSwish", "f32[2]").empty());
+  CHECK(Node("Erf", "f64[2]").messages.empty());
 }
 
 TEST_CASE("small tensors are evaluated, even in part") {

@@ -213,7 +213,7 @@ void NonZero(Op& op) {
 }
 
 void Unique(Op& op) {
-  const Size count(op.types().exprs().NewSymbol({0, INFINITY}), {});
+  const Size count(op.types().exprs().NewSymbol({0, ir::kInfinity}), {});
   Sizes dims = {count};
   Size items = op.ElementCount(0);
   if (op.HasAttribute("axis")) {

@@ -60,7 +60,7 @@ int64_t AxisOf(const Size& size) {
   return size.source ? static_cast<int64_t>(size.source->index) : 0;
 }
 
-const Size& Simpler(const Size& a, const Size& b) {
+Size Simpler(const Size& a, const Size& b) {
   const auto weight = [](ir::Expr expr) {
     if (!expr.symbolic()) return expr.unknown() ? UINT32_MAX : 0;
     return expr->weight + (expr->fresh != 0 ? static_cast<uint32_t>(ir::kMaxExprWeight) : 0);

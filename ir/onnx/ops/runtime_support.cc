@@ -74,6 +74,7 @@ std::optional<ir::Fault> CheckKernel(const ir::OperatorSpec& spec, const Signatu
   // A Constant becomes a weight.
   if (spec.name == "Constant") return std::nullopt;
   std::vector<Use> uses;
+  uses.reserve(inputs.size() + outputs.size());
   for (size_t i = 0; i < inputs.size(); ++i) uses.push_back({&signature.Input(i), inputs[i]});
   for (size_t i = 0; i < outputs.size(); ++i) uses.push_back({&signature.Output(i), outputs[i]});
   bool exists = false;

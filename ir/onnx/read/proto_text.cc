@@ -61,7 +61,7 @@ absl::StatusOr<std::string> FromTextProto(std::string_view text) {
 
 absl::StatusOr<std::string> FromJson(std::string_view text) {
   return Serialized([&](protobuf::Message& model) {
-    const absl::Status parsed =
+    absl::Status parsed =
         protobuf::util::JsonStringToMessage(absl::StripPrefix(text, kByteOrderMark), &model);
     if (parsed.ok()) return parsed;
     // protobuf varies the spaces in its messages from one run to the next.

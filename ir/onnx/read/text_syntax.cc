@@ -154,7 +154,7 @@ void AddDefaults(protobuf::Message& model, int64_t opset) {
 }
 
 absl::Status Parse(const std::string& text, protobuf::Message& model) {
-  const absl::Status status = ParseWithLibonnx(text, model);
+  absl::Status status = ParseWithLibonnx(text, model);
   if (status.ok()) return status;
   const std::string_view problem = status.message();
   std::string line;
