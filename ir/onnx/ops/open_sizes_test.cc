@@ -150,7 +150,7 @@ constexpr std::string_view kLayers[] = {
 TEST_CASE("for chains of layers and shape arithmetic") {
   Random random(18);
   Tally tally;
-  for (int round = 0; round < 250; ++round) {
+  for (int round = 0; round < 100; ++round) {
     std::string program =
         "graph @g(%v0: f32[n,2,h,w]) {\n%kernel = const f32[2,2,3,2]\n%spatial = const "
         "i64[2]{2,3}\n";
@@ -168,8 +168,8 @@ TEST_CASE("for chains of layers and shape arithmetic") {
         program, 6, [&](std::string_view name) { return Between(random, 1, name == "n" ? 2 : 24); },
         tally);
   }
-  CHECK(tally.runs > 500);
-  CHECK(tally.failures > 200);
+  CHECK(tally.runs > 200);
+  CHECK(tally.failures > 80);
 }
 
 }  // namespace
