@@ -130,21 +130,21 @@ constexpr std::string_view kLayers[] = {
     "%$1.k = const f32[4]{1,1,$3,0.7}\n%$1 = Resize(%$0, none, %$1.k)",
     "%$1 = Add(%$0, %$2)",
     "%$1 = Concat<axis=$3>(%$0, %$2)",
-    "%$1.a = const i64[2]{$3,-$4}\n%$1.b = const i64[2]{-1,9}\n%$1.s = const i64[2]{$4,1}\n"
-    "%$1 = Slice(%$0, %$1.a, %$1.b, %spatial, %$1.s)",
-    "%$1.s = Shape<start=2>(%$2)\n%$1.a = const i64[2]{0,$3}\n%$1 = Slice(%$0, %$1.a, %$1.s, "
-    "%spatial)",
+    ("%$1.a = const i64[2]{$3,-$4}\n%$1.b = const i64[2]{-1,9}\n%$1.s = const i64[2]{$4,1}\n"
+     "%$1 = Slice(%$0, %$1.a, %$1.b, %spatial, %$1.s)"),
+    ("%$1.s = Shape<start=2>(%$2)\n%$1.a = const i64[2]{0,$3}\n%$1 = Slice(%$0, %$1.a, %$1.s, "
+     "%spatial)"),
     "%$1.s = Shape(%$2)\n%$1 = Reshape<allowzero=1>(%$0, %$1.s)",
     "%$1.s = Shape(%$2)\n%$1 = Expand(%$0, %$1.s)",
-    "%$1.s = Shape<start=2>(%$0)\n%$1.k = const i64[2]{4,$3}\n%$1.m = Mod(%$1.s, %$1.k)\n"
-    "%$1.r = Sub(%$1.k, %$1.m)\n%$1.p = Mod(%$1.r, %$1.k)\n%$1.z = const i64[2]{0,0}\n"
-    "%$1.all = Concat<axis=0>(%$1.z, %$1.p)\n%$1 = Pad(%$0, %$1.all, none, %spatial)",
-    "%$1.s = Shape<start=2>(%$0)\n%$1.f = Cast<to=1>(%$1.s)\n%$1.k = const f32[]{$3}\n"
-    "%$1.d = Div(%$1.f, %$1.k)\n%$1.c = Ceil(%$1.d)\n%$1.i = Cast<to=7>(%$1.c)\n"
-    "%$1 = Resize<axes=[2,3]>(%$0, none, none, %$1.i)",
+    ("%$1.s = Shape<start=2>(%$0)\n%$1.k = const i64[2]{4,$3}\n%$1.m = Mod(%$1.s, %$1.k)\n"
+     "%$1.r = Sub(%$1.k, %$1.m)\n%$1.p = Mod(%$1.r, %$1.k)\n%$1.z = const i64[2]{0,0}\n"
+     "%$1.all = Concat<axis=0>(%$1.z, %$1.p)\n%$1 = Pad(%$0, %$1.all, none, %spatial)"),
+    ("%$1.s = Shape<start=2>(%$0)\n%$1.f = Cast<to=1>(%$1.s)\n%$1.k = const f32[]{$3}\n"
+     "%$1.d = Div(%$1.f, %$1.k)\n%$1.c = Ceil(%$1.d)\n%$1.i = Cast<to=7>(%$1.c)\n"
+     "%$1 = Resize<axes=[2,3]>(%$0, none, none, %$1.i)"),
     "%$1.k = const i64[4]{0,2,$3,-1}\n%$1 = Reshape(%$0, %$1.k)",
-    "%$1.s = Shape<start=2, end=3>(%$2)\n%$1.a = const i64[]{0}\n%$1.k = const i64[]{$3}\n"
-    "%$1.i = Range(%$1.a, %$1.s, %$1.k)\n%$1 = Gather<axis=3>(%$0, %$1.i)",
+    ("%$1.s = Shape<start=2, end=3>(%$2)\n%$1.a = const i64[]{0}\n%$1.k = const i64[]{$3}\n"
+     "%$1.i = Range(%$1.a, %$1.s, %$1.k)\n%$1 = Gather<axis=3>(%$0, %$1.i)"),
 };
 
 TEST_CASE("for chains of layers and shape arithmetic") {
