@@ -6,8 +6,10 @@ DIR holds .onnx files. A model that the peer cannot infer is named and left out.
 """
 
 import argparse
+import contextlib
 import logging
 import subprocess
+import tempfile
 import time
 from collections.abc import Callable
 from functools import partial
@@ -42,9 +44,12 @@ def main() -> None:
     arguments = parser.parse_args()
     logging.disable()
     rows = []
-    for path in sorted(arguments.models.glob("*.onnx")):
+    irtrace = arguments.irtrace.resolve()
+    for path in sorted(arguments.models.resolve().glob("*.onnx")):
         try:
-            rows.append(best_times(arguments.irtrace, path))
+            # Where the peer fails, it saves the model in the working directory.
+            with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
+                rows.append(best_times(irtrace, path))
         except Exception as error:  # The peer raises the base class itself.
             print(f"{path.stem:28} the peer fails: {type(error).__name__}")
         else:
