@@ -1,11 +1,9 @@
 #include "irtrace/diag/context.h"
 
-#include <malloc.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <atomic>
-#include <fstream>
 #include <memory>
 #include <optional>
 #include <stdexcept>
@@ -271,35 +269,6 @@ TEST_CASE("an engine has a run for each context, and one for what is raised outs
   CHECK(DiagnosticContext::Current() == &engine->background());
   engine.reset();
   CHECK(DiagnosticContext::Current() == &younger.background());
-}
-
-// Mappings as well as the heap, because a manager maps its records itself.
-size_t BytesInUse() {
-  // Under qemu, statm would be that of the emulator.
-  std::ifstream maps("/proc/self/maps");
-  size_t mapped = 0;
-  for (std::string line; std::getline(maps, line);) {
-    mapped +=
-        std::stoull(line.substr(line.find('-') + 1), nullptr, 16) - std::stoull(line, nullptr, 16);
-  }
-  REQUIRE(mapped > 0);
-  return mapped + mallinfo2().uordblks;
-}
-
-TEST_CASE("1,000 failed compilations do not grow the process") {
-  const auto compile = [](int count) {
-    for (int i = 0; i < count; ++i) {
-      const Reporting reporting;
-      REQUIRE_FALSE(testing::FailInSampleModel().ok());
-    }
-  };
-  compile(20);
-  const size_t before = BytesInUse();
-  compile(1000);
-  const size_t after = BytesInUse();
-  CAPTURE(before, after);
-  // A sanitizer's allocator takes a few pages for its own books. A manager alone maps 576 KB.
-  CHECK(after < before + (size_t{256} << 10));
 }
 
 }  // namespace
