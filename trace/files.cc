@@ -117,6 +117,10 @@ FileBytes::~FileBytes() {
   if (!mapped_.empty()) munmap(const_cast<char*>(mapped_.data()), mapped_.size());
 }
 
+void FileBytes::ReleasePages() const {
+  if (!mapped_.empty()) madvise(const_cast<char*>(mapped_.data()), mapped_.size(), MADV_DONTNEED);
+}
+
 AtomicFile::AtomicFile(std::string path, FileAccess access) : path_(std::move(path)) {
   struct stat info{};
   const bool exists = stat(path_.c_str(), &info) == 0;

@@ -25,6 +25,9 @@ class FileBytes {
 
   std::string_view view() const { return mapped_.empty() ? std::string_view(streamed_) : mapped_; }
 
+  // Takes the pages read so far out of the process's resident memory. Views stay valid.
+  void ReleasePages() const;
+
  private:
   FileBytes() = default;
 

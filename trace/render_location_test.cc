@@ -124,6 +124,18 @@ TEST_CASE("source is loaded once and only when needed, and a changed line is not
   CHECK(Resolve(traces, Location(gone, {1})).excerpt == Excerpt{"kept", TextSource::kRecorded});
 }
 
+TEST_CASE("a line that is recorded again, longer or shorter, leaves the others as they are") {
+  TraceManager traces;
+  SourceFile& file = *traces.source(traces.AddSource("m.py"));
+  CHECK(file.RecordedLine(1) == std::nullopt);
+  file.RecordLine(1, "first");
+  file.RecordLine(2, "second");
+  for (const std::string again : {"1st", "the very first", ""}) {
+    file.RecordLine(1, again);
+    CHECK(file.recorded_lines() == std::map<uint32_t, std::string>{{1, again}, {2, "second"}});
+  }
+}
+
 TEST_CASE("a control character is found wherever it stands in a long text") {
   for (size_t at = 0; at < 150; ++at) {
     const std::string before(at, '~');

@@ -7,6 +7,7 @@
 #include <ctime>
 #include <utility>
 
+#include "absl/container/flat_hash_map.h"
 #include "absl/hash/hash.h"
 #include "absl/strings/ascii.h"
 #include "irtrace/trace/internal/saved_text.h"
@@ -38,12 +39,29 @@ bool LineDiffers(std::string_view in_file, std::string_view recorded) {
          absl::StripAsciiWhitespace(AbslView(recorded));
 }
 
+// A model may quote a line for each of its nodes, so the texts share one buffer.
+struct SourceFile::Recorded {
+  struct Extent {
+    size_t offset = 0;
+    size_t size = 0;
+  };
+
+  std::string_view TextOf(Extent extent) const {
+    return {texts.data() + extent.offset, extent.size};
+  }
+
+  absl::flat_hash_map<uint32_t, Extent> lines;
+  std::string texts;
+};
+
 SourceFile::SourceFile(std::string path, std::optional<std::string> text,
                        const SourceLoader* loader)
     : path_(std::move(path)),
       given_text_(std::move(text)),
       loader_(loader),
       library_(RoleOfPath(path_) == PathRole::kMachinery) {}
+
+SourceFile::~SourceFile() = default;
 
 void SourceFile::Load() const {
   std::call_once(load_once_, [this] {
@@ -105,19 +123,30 @@ const std::vector<SourceFile::Milestone>& SourceFile::milestones(
 
 void SourceFile::RecordLine(uint32_t line, std::string_view text) {
   const ShortLock lock(this);
-  recorded_[line] = text;
+  if (recorded_ == nullptr) recorded_ = std::make_unique<Recorded>();
+  Recorded::Extent& extent = recorded_->lines[line];
+  if (text.size() <= extent.size) {
+    text.copy(recorded_->texts.data() + extent.offset, text.size());
+  } else {
+    extent.offset = recorded_->texts.size();
+    recorded_->texts.append(text);
+  }
+  extent.size = text.size();
 }
 
 std::optional<std::string> SourceFile::RecordedLine(uint32_t line) const {
   const ShortLock lock(this);
-  const auto found = recorded_.find(line);
-  if (found == recorded_.end()) return std::nullopt;
-  return found->second;
+  if (recorded_ == nullptr || !recorded_->lines.contains(line)) return std::nullopt;
+  return std::string(recorded_->TextOf(recorded_->lines.at(line)));
 }
 
 std::map<uint32_t, std::string> SourceFile::recorded_lines() const {
   const ShortLock lock(this);
-  return recorded_;
+  std::map<uint32_t, std::string> lines;
+  if (recorded_ == nullptr) return lines;
+  for (const auto& [line, extent] : recorded_->lines)
+    lines.emplace(line, recorded_->TextOf(extent));
+  return lines;
 }
 
 bool SourceFile::LineHasChanged(uint32_t line) const {

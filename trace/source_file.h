@@ -7,6 +7,7 @@
 #include <cstdint>
 #include <functional>
 #include <map>
+#include <memory>
 #include <mutex>
 #include <optional>
 #include <string>
@@ -36,6 +37,9 @@ class SourceFile {
  public:
   // `loader` outlives the file.
   SourceFile(std::string path, std::optional<std::string> text, const SourceLoader* loader);
+  ~SourceFile();
+  SourceFile(const SourceFile&) = delete;
+  SourceFile& operator=(const SourceFile&) = delete;
 
   // The path as it was added. Signal-safe.
   const std::string& path() const { return path_; }
@@ -75,6 +79,8 @@ class SourceFile {
  private:
   friend class TraceManager;
 
+  struct Recorded;
+
   void Load() const;
 
   // Whether the loader has been asked for the text, and would now give another.
@@ -95,8 +101,8 @@ class SourceFile {
   mutable std::once_flag count_once_;
   mutable std::vector<Milestone> milestones_;
 
-  // Under a ShortLock.
-  std::map<uint32_t, std::string> recorded_;
+  // Under a ShortLock. Null until a line is recorded.
+  std::unique_ptr<Recorded> recorded_;
 };
 
 }  // namespace irtrace
