@@ -47,9 +47,9 @@ Compilation::Compilation(const std::string& path, const CompileOptions& options,
   const TraceGuard active(traces_);
   const DiagnosticScope current(*context_);
   if (text) {
-    Compile(*text, options);
+    Compile({path_, *text}, options);
   } else if (const absl::StatusOr<FileBytes> file = FileBytes::Open(path_); file.ok()) {
-    Compile(file->view(), options);
+    Compile({path_, file->view(), &*file}, options);
   } else {
     Refuse([&] { return Diagnostic(kUnreadableInput, Printable(file.status().message())); });
   }
@@ -115,26 +115,25 @@ void Compilation::Refuse(std::string_view why) {
   });
 }
 
-absl::Status Compilation::ImportOnnx(std::string_view bytes, const CompileOptions& options) {
-  if (options.lines_from.empty())
-    return onnx::Import({path_, bytes}, nullptr, traces_, module_, imported_);
+absl::Status Compilation::ImportOnnx(const onnx::ModelFile& model, const CompileOptions& options) {
+  if (options.lines_from.empty()) return onnx::Import(model, nullptr, traces_, module_, imported_);
   const absl::StatusOr<FileBytes> file = FileBytes::Open(options.lines_from);
   if (!file.ok()) return file.status();
   const onnx::ModelFile original{options.lines_from, file->view()};
-  return onnx::Import({path_, bytes}, &original, traces_, module_, imported_);
+  return onnx::Import(model, &original, traces_, module_, imported_);
 }
 
-bool Compilation::Read(std::string_view bytes, const CompileOptions& options) {
-  if (FormatOf(path_, bytes) == ModelFormat::kIr) {
+bool Compilation::Read(const onnx::ModelFile& model, const CompileOptions& options) {
+  if (FormatOf(path_, model.bytes) == ModelFormat::kIr) {
     imported_.has_stacks = true;
-    const SourceId file = traces_.AddSource(path_, std::string(bytes));
+    const SourceId file = traces_.AddSource(path_, std::string(model.bytes));
     if (const std::optional<SyntaxError> error = Parse(file, traces_, module_)) {
       Refuse([&] {
         return std::move(Diagnostic(kSyntaxError, Printable(error->message))
                              .At(Location(file, error->begin, error->end)));
       });
     }
-  } else if (const absl::Status status = ImportOnnx(bytes, options); status.ok()) {
+  } else if (const absl::Status status = ImportOnnx(model, options); status.ok()) {
     NameUnknownDims(module_);
   } else {
     Refuse(status.message());
@@ -191,8 +190,8 @@ void Compilation::CheckOpenSizes(const AnalysisOptions& analysis,
     doubts_.emplace_back("whether any size meets the conditions");
 }
 
-void Compilation::Compile(std::string_view bytes, const CompileOptions& options) {
-  if (!Read(bytes, options)) return;
+void Compilation::Compile(const onnx::ModelFile& model, const CompileOptions& options) {
+  if (!Read(model, options)) return;
   if (options.for_onnxruntime) {
     for (const Fault& fault : onnx::CheckVersions(imported_.ir_version, module_.opsets()))
       Diagnostic(*fault.rule, fault.message).AddHelp(fault.help).Emit();

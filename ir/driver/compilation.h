@@ -94,15 +94,15 @@ class Compilation {
   };
 
   void Prepare(const CompileOptions& options);
-  absl::Status ImportOnnx(std::string_view bytes, const CompileOptions& options);
+  absl::Status ImportOnnx(const onnx::ModelFile& model, const CompileOptions& options);
   // Returns false if it has refused the model.
-  bool Read(std::string_view bytes, const CompileOptions& options);
+  bool Read(const onnx::ModelFile& model, const CompileOptions& options);
   // Binds each dim that is given one size, and returns the ranges of the others.
   absl::StatusOr<std::vector<SymbolRange>> BindDims(std::span<const DimRange> dims);
   AnalysisOptions OptionsFor(std::span<const ReshapedInput> reshaped);
   void CheckOpenSizes(const AnalysisOptions& analysis, std::span<const SymbolRange> ranges,
                       bool warn_of_frozen, const std::function<void(Diagnostic&)>& advise);
-  void Compile(std::string_view bytes, const CompileOptions& options);
+  void Compile(const onnx::ModelFile& model, const CompileOptions& options);
 
   // Drops what has been reported, and reports only that the model cannot be checked.
   template <typename MakeDiagnostic>

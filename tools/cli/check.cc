@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <filesystem>
+#include <memory>
 #include <optional>
 #include <ostream>
 #include <system_error>
@@ -156,9 +157,13 @@ int Check(const CheckOptions& options, const Console& console) {
 
   const ir::CompileOptions compile = ForWorkers(options);
   Results results(options, console, models.size());
+  // A worker frees a model only to make room for its next.
+  std::unique_ptr<ir::Compilation> latest;
   Workers workers(models.size(), options.jobs, [&](size_t i) {
-    return Encode(listed[i].ok() ? Conclude(*Compile(models[i], compile, console.in))
-                                 : Unusable(models[i], compile, listed[i]));
+    if (!listed[i].ok()) return Encode(Unusable(models[i], compile, listed[i]));
+    latest.reset();
+    latest = Compile(models[i], compile, console.in);
+    return Encode(Conclude(*latest));
   });
   const bool shows_progress = console.interactive && models.size() > 1;
   for (size_t i = 0; i < models.size(); ++i) {

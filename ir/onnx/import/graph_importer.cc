@@ -4,6 +4,7 @@
 #include <optional>
 #include <utility>
 
+#include "absl/container/flat_hash_set.h"
 #include "absl/strings/str_cat.h"
 #include "irtrace/diag/diagnostic.h"
 #include "irtrace/ir/graph/stamp_frame.h"
@@ -34,6 +35,35 @@ struct Family {
   std::string key;
 };
 
+// An entry is only the node, which has its name beside it. That keeps a large graph's table in the
+// cache.
+class NodesByName {
+ public:
+  void Reserve(size_t nodes) { nodes_.reserve(nodes); }
+
+  Node* Find(std::string_view name) const {
+    const auto found = nodes_.find(name);
+    return found != nodes_.end() ? found->node : nullptr;
+  }
+
+  // Returns the node that had the name until now, or null.
+  Node* Put(Node* node) {
+    const auto [entry, is_new] = nodes_.insert(Entry{node});
+    return is_new ? nullptr : std::exchange(entry->node, node);
+  }
+
+ private:
+  struct Entry {
+    // NOLINTNEXTLINE(google-explicit-constructor)
+    operator std::string_view() const { return node->name; }
+
+    mutable Node* node;
+  };
+
+  using Names = absl::flat_hash_set<std::string_view>;
+  absl::flat_hash_set<Entry, Names::hasher, Names::key_equal> nodes_;
+};
+
 // It is also the host of its node frames, whose subject is a NodeView.
 class GraphImporter final : public EvalHost {
  public:
@@ -50,7 +80,7 @@ class GraphImporter final : public EvalHost {
 
   void Import() {
     const GraphFrame frame("import", graph_->debug_info);
-    values_.reserve(view_.nodes.size() + view_.initializers.size());
+    values_.Reserve(view_.nodes.size() + view_.initializers.size());
     graph_->nodes.reserve(view_.nodes.size() + view_.initializers.size());
     {
       const TraceGuard imported(ir::kImported);
@@ -60,7 +90,10 @@ class GraphImporter final : public EvalHost {
     for (const ValueView& output : view_.outputs)
       graph_->outputs.push_back(Find(output.name, nullptr));
     if (!family_.is_main) return;
-    for (const ValueView& value : view_.recorded) Record(value);
+    for (const std::string_view value : view_.recorded) {
+      Record(ReadValue(value, state_.damage));
+      state_.pages.Passed(value);
+    }
     for (const ValueView& value : view_.outputs) Record(value);
     for (auto& [node, types] : recorded_tuples_) node->type = module_.types().Results(types);
   }
@@ -87,6 +120,7 @@ class GraphImporter final : public EvalHost {
       if (!LookUpInputs(node) || !subgraphs.empty()) disorder = wiring().Disorder(position_);
       if (disorder) break;
       ImportNode(node, subgraphs, nullptr);
+      state_.pages.Passed(view_.nodes[position_]);
     }
     if (!disorder) return;
     const size_t early = position_;
@@ -123,25 +157,29 @@ class GraphImporter final : public EvalHost {
     if (value == nullptr) return "undefined";
     if (value->type != nullptr) return ToString(module_.types(), *value->type);
     if (stated_.empty()) {
-      for (const ValueView& each : view_.recorded) stated_.emplace(each.name, &each.type);
+      for (const std::string_view bytes : view_.recorded) {
+        const ValueView each = ReadValue(bytes, state_.damage);
+        stated_.emplace(each.name, each.type);
+      }
     }
     const auto stated = stated_.find(name);
     return stated == stated_.end()
                ? ""
-               : ToString(module_.types(), *state_.values.ReadType(*stated->second));
+               : ToString(module_.types(), *state_.values.ReadType(stated->second));
   }
 
   Node* Defined(std::string_view name) const {
     for (const GraphImporter* scope = this; scope != nullptr; scope = scope->outer_) {
-      if (const auto found = scope->values_.find(name); found != scope->values_.end())
-        return found->second;
+      if (Node* value = scope->values_.Find(name)) return value;
     }
     return nullptr;
   }
 
   void ImportInputs() {
-    for (const std::string_view tensor : view_.initializers)
+    for (const std::string_view tensor : view_.initializers) {
       AddWeight(state_.values.ReadTensor(tensor));
+      state_.pages.Passed(tensor);
+    }
     for (const std::string_view tensor : view_.sparse_initializers)
       AddWeight(state_.values.ReadSparseTensor({tensor}));
     const bool is_main = graph_ == &module_.main();
@@ -149,17 +187,16 @@ class GraphImporter final : public EvalHost {
       const bool is_typed = is_main || graph_->parameters.size() < typed_parameters_;
       const Type* type = is_typed ? state_.values.ReadType(input.type) : nullptr;
       // An input that has a weight is that weight, unless a caller passes it.
-      if (const auto weight = values_.find(input.name); is_main && weight != values_.end()) {
-        if (weight->second->kind == ir::NodeKind::kConstant)
-          state_.defaults.push_back({weight->second, type});
+      if (Node* weight = is_main ? values_.Find(input.name) : nullptr) {
+        if (weight->kind == ir::NodeKind::kConstant) state_.defaults.push_back({weight, type});
         continue;
       }
-      values_[input.name] = module_.AddParameter(graph_, input.name, type);
+      values_.Put(module_.AddParameter(graph_, input.name, type));
     }
   }
 
   void AddWeight(const NamedTensor& tensor) {
-    values_[tensor.name] = module_.AddConstant(graph_, tensor.name, tensor.type);
+    values_.Put(module_.AddConstant(graph_, tensor.name, tensor.type));
     if (!tensor.wrong_count || state_.damage != Damage::kNone) return;
     Diagnostic(kMalformedModel,
                Printable(absl::StrCat("the weight ", tensor.name, " is ",
@@ -169,9 +206,8 @@ class GraphImporter final : public EvalHost {
   }
 
   void Record(const ValueView& value) {
-    const auto found = values_.find(value.name);
-    if (found == values_.end() || found->second->kind != ir::NodeKind::kCall) return;
-    Node* node = found->second;
+    Node* node = values_.Find(value.name);
+    if (node == nullptr || node->kind != ir::NodeKind::kCall) return;
     // A Constant becomes a weight, whose record no runtime looks at.
     if (OperatorName(*node) == "Constant") return;
     const Type* type = state_.values.ReadType(value.type);
@@ -219,12 +255,12 @@ class GraphImporter final : public EvalHost {
     return info;
   }
 
-  void Define(std::string_view name, Node* value, const NodeView& node) {
+  void Define(Node* value, const NodeView& node) {
+    const std::string_view name = value->name;
     if (name.empty()) return;
-    const auto [entry, is_new] = values_.try_emplace(name, value);
-    const Node* taken = !is_new             ? entry->second
-                        : outer_ != nullptr ? outer_->Defined(name)
-                                            : nullptr;
+    const Node* taken = values_.Put(value);
+    const bool is_new = taken == nullptr;
+    if (is_new && outer_ != nullptr) taken = outer_->Defined(name);
     if (taken == nullptr || state_.damage != Damage::kNone) return;
     const Node& first = *taken;
     const std::string earlier = first.kind == ir::NodeKind::kParameter ? "an input"
@@ -238,7 +274,7 @@ class GraphImporter final : public EvalHost {
       diagnostic.AddLocation(first.debug_info,
                              absl::StrCat(Printable(name), " is first written here"));
     diagnostic.AddHelp(ir::HelpOf(kDuplicateName)).Emit();
-    entry->second = Failed(name);
+    values_.Put(Failed(name));
   }
 
   const ir::Operator* OperatorOf(const NodeView& node, bool is_call) {
@@ -289,9 +325,9 @@ class GraphImporter final : public EvalHost {
     }
     state_.too_deep |= depth_ >= ir::kMaxNesting;
     if (state_.too_deep) return graph->value;
-    const Surroundings around = owner.stack->empty() && owner.modules->empty()
+    const Surroundings around = owner.stack.empty() && owner.modules.empty()
                                     ? surroundings_
-                                    : Surroundings{*owner.stack, *owner.modules, true};
+                                    : Surroundings{owner.stack, owner.modules, true};
     GraphImporter importer(state_, family_, view, graph, this, around);
     // What a subgraph is given decides its types, but for the rank of a loop's counter.
     importer.typed_parameters_ = op == "Loop" ? 1 : 0;
@@ -313,8 +349,9 @@ class GraphImporter final : public EvalHost {
                   const WiringFault* disorder) {
     Function* callee = state_.FindFunction(node);
     if (callee != nullptr) subgraphs = {};
-    const RecordedOrigin origin = state_.origins.Read(node);
-    state_.has_stacks |= !origin.stack->empty();
+    RecordedOrigin origin = state_.origins.Read(node);
+    if (!subgraphs.empty()) state_.origins.Keep(origin);
+    state_.has_stacks |= !origin.stack.empty();
     const ir::Operator* op = OperatorOf(node, callee != nullptr);
 
     // The node is made first, so that its frame has its origin while its operands are looked up.
@@ -353,12 +390,12 @@ class GraphImporter final : public EvalHost {
     }
     graph_->nodes.push_back(call);
 
-    if (!is_tuple) return Define(first_output, call, node);
+    if (!is_tuple) return Define(call, node);
     const TraceGuard from(kCopy, call->debug_info);
     for (size_t i = 0; i < node.outputs.size(); ++i) {
       if (node.outputs[i].empty()) continue;
       const ir::Operator* get = module_.Builtin("get", {{"index", static_cast<int64_t>(i)}});
-      Define(node.outputs[i], module_.AddCall(graph_, node.outputs[i], get, {&call, 1}), node);
+      Define(module_.AddCall(graph_, node.outputs[i], get, {&call, 1}), node);
     }
   }
 
@@ -375,11 +412,11 @@ class GraphImporter final : public EvalHost {
   size_t typed_parameters_ = 0;
   // The index of the node that is being imported.
   size_t position_ = 0;
-  absl::flat_hash_map<std::string_view, Node*> values_;
+  NodesByName values_;
   absl::flat_hash_map<Node*, std::vector<const Type*>> recorded_tuples_;
   // These two are filled at the first fault.
   std::optional<Wiring> wiring_;
-  mutable absl::flat_hash_map<std::string_view, const Parts*> stated_;
+  mutable absl::flat_hash_map<std::string_view, Parts> stated_;
   std::vector<Node*> inputs_;
   std::vector<Node*> operands_;
 };

@@ -31,6 +31,7 @@ struct ImportState {
   Damage& damage;
   ValueReader values;
   NodeOrigins origins;
+  PageWindow pages;
   std::deque<Function> functions;
   // By domain, name and overload.
   absl::flat_hash_map<std::tuple<std::string_view, std::string_view, std::string_view>, Function*>

@@ -43,11 +43,14 @@ void FindOverlaps(ImportState& state, const GraphView& main) {
   for (NodeView node; !pending.empty(); pending.pop_front()) {
     for (const std::string_view bytes : pending.front().nodes) {
       ReadNode(bytes, state.damage, node);
-      const RecordedOrigin origin = state.origins.Read(node);
-      if (Function* owner = pending.front().owner) owner->overlap.AddBodyNode(origin);
-      if (Function* callee = state.FindFunction(node)) callee->overlap.AddCall(origin);
+      Function* const owner = pending.front().owner;
+      Function* const callee = state.FindFunction(node);
+      RecordedOrigin origin = state.origins.Read(node);
+      if (owner != nullptr || callee != nullptr) state.origins.Keep(origin);
+      if (owner != nullptr) owner->overlap.AddBodyNode(origin);
+      if (callee != nullptr) callee->overlap.AddCall(origin);
       for (const SubgraphView& subgraph : SubgraphsOf(node, state.damage)) {
-        pending.push_back({ReadGraph(subgraph.graph, state.damage).nodes, pending.front().owner});
+        pending.push_back({ReadGraph(subgraph.graph, state.damage).nodes, owner});
       }
     }
   }
@@ -160,8 +163,9 @@ absl::Status Import(const ModelFile& file, const ModelFile* original, TraceManag
   Damage damage = Damage::kNone;
   ImportState state{module, damage, ValueReader(module.types(), model, file.path, damage),
                     NodeOrigins(traces, imported.frames, imported.from_pytorch, decoded.positions(),
-                                lender ? &*lender : nullptr)};
-  const GraphView main = ReadGraph(model.graph, damage);
+                                lender ? &*lender : nullptr),
+                    PageWindow(file.mapping)};
+  const GraphView main = ReadGraph(model.graph, damage, &state.pages);
   imported.optimised = IsOptimised(model);
   imported.from_dynamo = imported.from_pytorch && HasDynamoNames(main, damage);
   if (imported.from_pytorch) {

@@ -17,6 +17,7 @@
 #include "absl/status/status.h"
 #include "irtrace/ir/graph/graph.h"
 #include "irtrace/ir/text/source_search.h"
+#include "irtrace/trace/files.h"
 #include "irtrace/trace/trace_manager.h"
 
 namespace irtrace::onnx {
@@ -24,6 +25,8 @@ namespace irtrace::onnx {
 struct ModelFile {
   std::string path;
   std::string_view bytes;
+  // What holds them, if they are a file's.
+  const FileBytes* mapping = nullptr;
 };
 
 // A weight that the model also lists as an input, so that a caller may give another.

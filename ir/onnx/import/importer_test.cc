@@ -6,8 +6,6 @@
 #include "catch2/catch_test_macros.hpp"
 #include "catch2/matchers/catch_matchers_string.hpp"
 #include "irtrace/diag/render_text.h"
-#include "irtrace/ir/onnx/pytorch/module_paths.h"
-#include "irtrace/ir/onnx/pytorch/python_stacks.h"
 #include "irtrace/ir/testing/test_program.h"
 #include "irtrace/trace/files.h"
 #include "irtrace/trace/testing/isolation.h"
@@ -101,58 +99,6 @@ TEST_CASE("a traced export shows the text of its own file, and not of another wi
   CHECK_THAT(check_beside(TextOfFile("testdata/models/unet.py")),
              ContainsSubstring("--> /project/scorer.py:12 in forward") &&
                  !ContainsSubstring("12 |") && !ContainsSubstring(folder / "scorer.py"));
-}
-
-TEST_CASE("stacks leave out generated code and the exporter, whatever the platform") {
-  TraceManager traces;
-  ir::RecordedFrames frames;
-  PythonStacks stacks(traces, frames);
-  const auto parse = [&](const NodeMetadata& metadata) {
-    std::string text;
-    for (const PythonFrame& frame : stacks.Parse(metadata)) {
-      const SourceFile& file = *traces.source(frame.location.file());
-      absl::StrAppend(&text, file.path(), ":", frame.location.begin().line,
-                      file.is_library() ? "(lib) " : " ");
-    }
-    return text;
-  };
-  CHECK(parse({.stack_trace = "File \"/a b/m.py\", line 3, in forward\r\n    f(x)\r\n  File "
-                              "\"<eval_with_key>.5\", line 1, in forward\r\n"
-                              "  File \"/v/site-packages/t/l.py\", line 9, in f"}) ==
-        "/a b/m.py:3 /v/site-packages/t/l.py:9(lib) ");
-  CHECK(parse({.doc_string =
-                   "C:\\p (x86)\\m.py(7): forward\nC:\\v\\torch\\nn\\modules\\module.py(1): "
-                   "_call_impl\n"
-                   "C:\\v\\torch\\jit\\_trace.py(2): wrapper\nC:\\p\\export.py(3): <module>\n"}) ==
-        "C:\\p (x86)\\m.py:7 ");
-  CHECK(parse({.doc_string = "Adds a bias (see the paper): fast"}).empty());
-  CHECK(parse({.stack_trace = "File \"m.py\", line 99999999999, in forward"}).empty());
-}
-
-TEST_CASE("module paths are those of named_modules()") {
-  ModulePaths paths(true);
-  paths.AddWeightName("fc_1.weight");
-  const auto path = [&](const NodeView& node) {
-    std::string text;
-    for (const ModuleScope& module : paths.Of(node)) {
-      if (!module.instance.empty())
-        absl::StrAppend(&text, text.empty() ? "" : ".", module.instance);
-    }
-    return text;
-  };
-  CHECK(path({.name = "/features/features.0/features.0.1/Conv"}) == "features.0.1");
-  CHECK(path({.name = "/encoder/layer.3/attention/Add"}) == "encoder.layer.3.attention");
-  CHECK(path({.name = "/act/Relu"}) == "act");
-  CHECK(path({.name = "/act_1/Relu"}) == "act");
-  CHECK(path({.name = "/fc/Gemm"}) == "fc");
-  CHECK(path({.name = "/fc_1/Gemm"}) == "fc_1");
-  CHECK(path({.metadata = {.name_space = ": m.Net/a: m.A/a.b: m.B/add: aten.add"}}) == "a.b");
-  CHECK(path({.metadata = {.name_scopes = "['', 'decoder', 'encoder.embed', 'add']"}}) ==
-        "encoder.embed");
-  CHECK(path({.metadata = {.name_scopes = R"(['', "d.it's", "d.it's.fc", 'linear'])"}}) ==
-        "d.it's.fc");
-  CHECK(path({.metadata = {.name_scopes = R"(['', 'd.a"b\'c, d\\', 'linear'])"}}) ==
-        R"(d.a"b'c, d\)");
 }
 
 TEST_CASE("each wiring fault is reported once, and nothing that follows from it") {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "absl/container/inlined_vector.h"
 #include "absl/strings/ascii.h"
 #include "absl/strings/escaping.h"
 #include "absl/strings/match.h"
@@ -17,6 +18,8 @@ namespace {
 // Other exporters than dynamo record no types, and a root needs one to be told from nothing at all.
 constexpr std::string_view kUntypedRoot = "Module";
 
+using Names = absl::InlinedVector<std::string_view, 16>;
+
 constexpr LazyRE2 kCallNumber = {R"((.+)_\d+)", RE2::Latin1};
 
 // All before the last `separator`. In every list the last item is the operator, not a module.
@@ -27,13 +30,12 @@ std::string_view WithoutLast(std::string_view list, char separator) {
 
 // The strings of a list as Python's repr() spells it. Those that had escapes are kept in
 // `unescaped`.
-std::vector<std::string_view> Items(std::string_view python_list,
-                                    std::deque<std::string>& unescaped) {
-  std::vector<std::string_view> items;
+Names Items(std::string_view python_list, std::deque<std::string>& unescaped) {
+  Names items;
   for (size_t end = 0; items.size() < ir::kMaxModulesInFrame; ++end) {
-    const size_t quote = python_list.find_first_of("'\"", end);
-    if (quote == std::string_view::npos) break;
-    for (end = quote + 1; end < python_list.size() && python_list[end] != python_list[quote];)
+    while (end < python_list.size() && python_list[end] != '\'' && python_list[end] != '"') ++end;
+    const size_t quote = end;
+    for (++end; end < python_list.size() && python_list[end] != python_list[quote];)
       end += python_list[end] == '\\' ? 2 : 1;
     if (end >= python_list.size()) break;
     std::string_view item = python_list.substr(quote + 1, end - quote - 1);
@@ -45,9 +47,9 @@ std::vector<std::string_view> Items(std::string_view python_list,
 }
 
 // Turns full paths into names relative to the module before.
-ModuleChain Chain(const std::vector<std::string_view>& paths,
-                  const std::vector<std::string_view>& types) {
+ModuleChain Chain(const Names& paths, const Names& types) {
   ModuleChain chain;
+  chain.reserve(paths.size());
   std::string_view outer;
   for (size_t i = 0; i < paths.size(); ++i) {
     std::string_view instance = paths[i];
@@ -67,8 +69,8 @@ ModuleChain Chain(const std::vector<std::string_view>& paths,
 }
 
 ModuleChain FromNamespace(std::string_view scopes) {
-  std::vector<std::string_view> paths;
-  std::vector<std::string_view> types;
+  Names paths;
+  Names types;
   for (const std::string_view scope : absl::StrSplit(scopes, '/', absl::SkipEmpty())) {
     const std::pair<std::string_view, std::string_view> parts =
         absl::StrSplit(scope, absl::MaxSplits(": ", 1));
@@ -80,15 +82,17 @@ ModuleChain FromNamespace(std::string_view scopes) {
 
 }  // namespace
 
-void ModulePaths::AddWeightName(std::string_view name) {
-  for (size_t dot = name.rfind('.'); from_names_ && dot != std::string_view::npos;
-       dot = name.rfind('.')) {
-    name = name.substr(0, dot);
-    if (!with_weights_.insert(name).second) break;
+void ModulePaths::IndexWeights() {
+  for (std::string_view name : std::exchange(new_weights_, {})) {
+    for (size_t dot = name.rfind('.'); dot != std::string_view::npos; dot = name.rfind('.')) {
+      name = name.substr(0, dot);
+      if (!with_weights_.insert(name).second) break;
+    }
   }
 }
 
 ModuleChain ModulePaths::FromName(std::string_view scopes) {
+  IndexWeights();
   ModuleChain chain = {{"", kUntypedRoot}};
   std::string path;
   std::string_view outer;
@@ -117,7 +121,7 @@ ModuleChain ModulePaths::FromName(std::string_view scopes) {
 
 const ModuleChain& ModulePaths::Of(const NodeView& node) {
   const NodeMetadata& metadata = node.metadata;
-  std::pair<std::string_view, std::string_view> key;
+  Key key;
   if (!metadata.name_scopes.empty()) {
     key = {WithoutLast(metadata.name_scopes, ','), WithoutLast(metadata.class_hierarchy, ',')};
   } else if (!metadata.name_space.empty()) {
@@ -125,7 +129,9 @@ const ModuleChain& ModulePaths::Of(const NodeView& node) {
   } else if (from_names_ && node.name.starts_with('/')) {
     key.first = WithoutLast(node.name, '/');
   }
+  if (std::exchange(latest_key_, key) == key && latest_ != nullptr) return *latest_;
   const auto [entry, is_new] = chains_.try_emplace(key);
+  latest_ = &entry->second;
   if (!is_new) return entry->second;
   if (!metadata.name_scopes.empty())
     return entry->second = Chain(Items(key.first, unescaped_), Items(key.second, unescaped_));

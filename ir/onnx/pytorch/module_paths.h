@@ -27,16 +27,26 @@ class ModulePaths {
   // them.
   explicit ModulePaths(bool from_names) : from_names_(from_names) {}
 
+  // Growing the table would read every path again.
+  void Reserve(size_t nodes) { chains_.reserve(nodes); }
+
   // Tells a module that is called "fc_1" from the second call of "fc".
-  void AddWeightName(std::string_view name);
+  void AddWeightName(std::string_view name) { new_weights_.push_back(name); }
 
   const ModuleChain& Of(const NodeView& node);
 
  private:
+  using Key = std::pair<std::string_view, std::string_view>;
+
+  void IndexWeights();
   ModuleChain FromName(std::string_view scopes);
 
   const bool from_names_;
-  absl::node_hash_map<std::pair<std::string_view, std::string_view>, ModuleChain> chains_;
+  absl::node_hash_map<Key, ModuleChain> chains_;
+  // Neighbouring nodes are mostly in one module.
+  Key latest_key_;
+  const ModuleChain* latest_ = nullptr;
+  std::vector<std::string_view> new_weights_;
   absl::flat_hash_set<std::string_view> with_weights_;
   absl::flat_hash_set<std::string> seen_;
   std::deque<std::string> unescaped_;

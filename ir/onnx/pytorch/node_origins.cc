@@ -16,7 +16,7 @@ size_t SharedPrefix(std::span<const T> a, std::span<const T> b) {
 }  // namespace
 
 void FunctionOverlap::AddBodyNode(const RecordedOrigin& node) {
-  const std::span<const PythonFrame> stack = *node.stack;
+  const std::span<const PythonFrame> stack = node.stack;
   if (stack.empty()) return;
   shared_ = has_body_ ? shared_.first(SharedPrefix(shared_, stack)) : stack;
   has_body_ = true;
@@ -24,22 +24,22 @@ void FunctionOverlap::AddBodyNode(const RecordedOrigin& node) {
 
 void FunctionOverlap::Settle() {
   for (const RecordedOrigin& call : calls_) {
-    const std::span<const PythonFrame> stack = *call.stack;
+    const std::span<const PythonFrame> stack = call.stack;
     const size_t shared = SharedPrefix(shared_, stack);
     if (&call != calls_.data() && shared <= surroundings_.frames.size()) continue;
-    surroundings_ = {stack.first(shared), *call.modules};
+    surroundings_ = {stack.first(shared), call.modules};
     inner_frames_ = stack.subspan(shared == 0 ? stack.size() : shared);
   }
 }
 
 RecordedOrigin NodeOrigins::Read(const NodeView& node) {
-  RecordedOrigin origin{&stacks_.Parse(node.metadata), &modules_.Of(node)};
+  RecordedOrigin origin{stacks_.Parse(node.metadata), modules_.Of(node)};
   if (const auto match =
-          original_ != nullptr && origin.stack->empty() ? original_->Find(node) : std::nullopt) {
-    origin.stack = &stacks_.Parse(match->node->metadata);
+          original_ != nullptr && origin.stack.empty() ? original_->Find(node) : std::nullopt) {
+    origin.stack = stacks_.Parse(match->node->metadata);
     if (const ModuleChain& modules = modules_.Of(*match->node); !modules.empty())
-      origin.modules = &modules;
-    if (match->inferred && !origin.stack->empty()) origin.inferred_from = match->node;
+      origin.modules = modules;
+    if (match->inferred && !origin.stack.empty()) origin.inferred_from = match->node;
   }
   if (size_t index = 0; !positions_.empty() && absl::SimpleAtoi(node.metadata.position, &index) &&
                         index < positions_.size()) {
@@ -50,20 +50,24 @@ RecordedOrigin NodeOrigins::Read(const NodeView& node) {
 
 DebugInfo NodeOrigins::Callers(std::span<const PythonFrame> frames,
                                std::span<const ModuleScope> modules) {
-  if (frames.empty()) return {};
-  const auto [entry, is_new] =
-      callers_.try_emplace({frames.data(), frames.size(), modules.data(), modules.size()});
-  for (size_t i = 0; is_new && i < frames.size(); ++i) {
-    entry->second = ir::UnderFrame(frames[i].location, frames[i].function,
-                                   modules.empty() ? modules : modules.subspan(i, 1), entry->second,
-                                   [] { return Stamp(); });
+  DebugInfo caller;
+  for (size_t i = 0; i < frames.size(); ++i) {
+    const std::span<const ModuleScope> module = modules.empty() ? modules : modules.subspan(i, 1);
+    if (i == callers_.size() || callers_[i].frame != frames[i] ||
+        !std::ranges::equal(callers_[i].module, module)) {
+      callers_.resize(i);
+      callers_.push_back({frames[i], module,
+                          ir::UnderFrame(frames[i].location, frames[i].function, module, caller,
+                                         [] { return Stamp(); })});
+    }
+    caller = callers_[i].info;
   }
-  return entry->second;
+  return caller;
 }
 
 void NodeOrigins::Under(const RecordedOrigin& origin, const Surroundings& surroundings,
                         std::span<const PythonFrame> inner_frames, absl::FunctionRef<void()> make) {
-  std::span<const PythonFrame> frames = *origin.stack;
+  std::span<const PythonFrame> frames = origin.stack;
   if (frames.size() > inner_frames.size() &&
       std::ranges::equal(frames.last(inner_frames.size()), inner_frames)) {
     frames = frames.first(frames.size() - inner_frames.size());
@@ -71,7 +75,7 @@ void NodeOrigins::Under(const RecordedOrigin& origin, const Surroundings& surrou
   size_t shared = SharedPrefix(frames, surroundings.frames);
   if (surroundings.keep_innermost && shared == frames.size() && shared > 0) --shared;
   frames = frames.subspan(shared);
-  std::span<const ModuleScope> modules = *origin.modules;
+  std::span<const ModuleScope> modules = origin.modules;
   modules = modules.subspan(SharedPrefix(modules, surroundings.modules));
 
   if (frames.empty() && origin.in_text.known())

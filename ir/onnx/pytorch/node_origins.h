@@ -10,11 +10,10 @@
 
 #include <cstddef>
 #include <span>
-#include <tuple>
 #include <vector>
 
-#include "absl/container/flat_hash_map.h"
 #include "absl/functional/function_ref.h"
+#include "irtrace/ir/graph/arena.h"
 #include "irtrace/ir/onnx/pytorch/module_paths.h"
 #include "irtrace/ir/onnx/pytorch/original_model.h"
 #include "irtrace/ir/onnx/pytorch/python_stacks.h"
@@ -25,8 +24,8 @@ namespace irtrace::onnx {
 
 // What a node records, uncut.
 struct RecordedOrigin {
-  const PythonStack* stack = nullptr;
-  const ModuleChain* modules = nullptr;
+  PythonStack stack;
+  std::span<const ModuleScope> modules;
   Location in_text;
   // The node of the original model that these are from, if that is a guess.
   const NodeView* inferred_from = nullptr;
@@ -40,7 +39,7 @@ struct Surroundings {
   bool keep_innermost = false;
 };
 
-// How the stacks of one function's body and calls overlap.
+// How the stacks of one function's body and calls overlap. It is given origins that are kept.
 class FunctionOverlap {
  public:
   void AddBodyNode(const RecordedOrigin& node);
@@ -72,23 +71,34 @@ class NodeOrigins {
         positions_(positions),
         original_(original) {}
 
-  void Reserve(size_t nodes) { stacks_.Reserve(nodes); }
+  void Reserve(size_t nodes) { modules_.Reserve(nodes); }
   void AddWeightName(std::string_view name) { modules_.AddWeightName(name); }
 
+  // Its stack is valid until the next Read, unless it is kept.
   RecordedOrigin Read(const NodeView& node);
+  void Keep(RecordedOrigin& origin) { origin.stack = kept_.Copy(origin.stack); }
 
   // Calls `make` under the guards for the node's origin. `inner_frames` are those of a callee.
   void Under(const RecordedOrigin& origin, const Surroundings& surroundings,
              std::span<const PythonFrame> inner_frames, absl::FunctionRef<void()> make);
 
  private:
+  struct Caller {
+    PythonFrame frame;
+    // One, or none.
+    std::span<const ModuleScope> module;
+    DebugInfo info;
+  };
+
   DebugInfo Callers(std::span<const PythonFrame> frames, std::span<const ModuleScope> modules);
 
   PythonStacks stacks_;
   ModulePaths modules_;
   std::span<const Location> positions_;
   const OriginalModel* original_;
-  absl::flat_hash_map<std::tuple<const void*, size_t, const void*, size_t>, DebugInfo> callers_;
+  ir::Arena kept_;
+  // Those of the latest nodes, outermost first. The next node shares most of them.
+  std::vector<Caller> callers_;
 };
 
 }  // namespace irtrace::onnx

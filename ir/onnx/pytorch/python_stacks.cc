@@ -21,6 +21,8 @@ constexpr LazyRE2 kTracedLine = {R"(\((\d+)\): (\S+))", RE2::Latin1};
 constexpr LazyRE2 kMarkLine = {R"(( *)(~+)(?:\.\.\.)? +<--- HERE\s*)", RE2::Latin1};
 constexpr LazyRE2 kDefLine = {R"(^\s*def (\w+))", RE2::Latin1};
 
+constexpr std::string_view kFrameStart = "File \"";
+
 std::pair<std::string_view, std::string_view> Halves(std::string_view text,
                                                      std::string_view separator) {
   const size_t at = text.find(separator);
@@ -29,11 +31,6 @@ std::pair<std::string_view, std::string_view> Halves(std::string_view text,
 }
 
 }  // namespace
-
-void PythonStacks::Reserve(size_t nodes) {
-  stacks_.reserve(nodes);
-  traceback_lines_.reserve(nodes);
-}
 
 PythonStacks::Line PythonStacks::ClassifyFile(std::string_view path) {
   const std::string slashed = absl::StrReplaceAll(path, {{"\\", "/"}});
@@ -55,24 +52,20 @@ PythonStacks::Line PythonStacks::Classify(std::string_view path, uint32_t line,
   return {entry->second.role, {Location(entry->second.frame.location.file(), {line}), function}};
 }
 
-void PythonStacks::RecordUnquoted(Line& line) {
-  if (line.role != Role::kFrame || line.frame.function.empty() ||
-      std::exchange(line.recorded, true))
-    return;
-  const Location& at = line.frame.location;
-  frames_[traces_.source(at.file())].push_back({at.begin().line, std::string(line.frame.function)});
+void PythonStacks::RecordUnquoted(const Line& line) {
+  const auto& [at, function] = line.frame;
+  if (line.role == Role::kFrame && !function.empty() &&
+      unquoted_.emplace(at.file(), at.begin().line, function).second)
+    frames_[traces_.source(at.file())].push_back({at.begin().line, std::string(function)});
 }
 
-PythonStacks::Line& PythonStacks::TracebackLine(std::string_view text) {
-  const auto [entry, is_new] = traceback_lines_.try_emplace(text);
-  if (!is_new || !absl::ConsumePrefix(&text, "File \"")) return entry->second;
+PythonStacks::Line PythonStacks::TracebackLine(std::string_view text) {
+  if (!absl::ConsumePrefix(&text, kFrameStart)) return {};
   // Every node may bring a line of its own, and RE2 would take a tenth of the whole check.
   const auto [path, rest] = Halves(text, "\", line ");
   const auto [number, function] = Halves(rest, ", in ");
-  if (uint32_t line = 0; !path.empty() && absl::SimpleAtoi(number, &line)) {
-    entry->second = Classify(path, line, function);
-  }
-  return entry->second;
+  uint32_t line = 0;
+  return !path.empty() && absl::SimpleAtoi(number, &line) ? Classify(path, line, function) : Line();
 }
 
 const PythonStacks::Line& PythonStacks::TracedLine(std::string_view text) {
@@ -88,32 +81,46 @@ const PythonStacks::Line& PythonStacks::TracedLine(std::string_view text) {
   return entry->second;
 }
 
-PythonStack PythonStacks::ParseTraceback(std::string_view text) {
-  PythonStack stack;
-  stack.reserve(4);
-  Line* previous = nullptr;
-  for (std::string_view line : absl::StrSplit(text, '\n')) {
-    line = absl::StripAsciiWhitespace(line);
-    if (line.starts_with("File \"")) {
-      if (previous != nullptr) RecordUnquoted(*previous);
-      previous = &TracebackLine(line);
-      if (previous->role == Role::kExporter) stack.clear();
-      if (previous->role == Role::kFrame) stack.push_back(previous->frame);
-      continue;
-    }
-    if (previous != nullptr && previous->role == Role::kFrame && !line.empty() &&
-        !line.starts_with("[Previous line") && !std::exchange(previous->recorded, true)) {
-      const Location& at = previous->frame.location;
-      traces_.source(at.file())->RecordLine(at.begin().line, line);
-    }
-    if (previous != nullptr) RecordUnquoted(*std::exchange(previous, nullptr));
+PythonStacks::Mark PythonStacks::Rewind(std::string_view text) {
+  Mark resume;
+  size_t shared = 0;
+  for (size_t compared = 0; shared < marks_.size(); resume = marks_[shared++]) {
+    const size_t size = marks_[shared].offset + kFrameStart.size() - compared;
+    if (text.substr(compared, size) != traceback_.substr(compared, size)) break;
+    compared += size;
   }
-  if (previous != nullptr) RecordUnquoted(*previous);
-  return stack;
+  marks_.resize(shared > 0 ? shared - 1 : 0);
+  parsed_.resize(resume.end);
+  traceback_ = text;
+  return resume;
 }
 
-PythonStack PythonStacks::ParseTraced(std::string_view text) {
-  PythonStack stack;
+PythonStack PythonStacks::ParseTraceback(std::string_view text) {
+  const Mark resume = Rewind(text);
+  size_t first = resume.first;
+  Line previous;
+  for (std::string_view line : absl::StrSplit(text.substr(resume.offset), '\n')) {
+    line = absl::StripAsciiWhitespace(line);
+    const bool is_frame = line.starts_with(kFrameStart);
+    if (previous.role == Role::kFrame && !is_frame && !line.empty() &&
+        !line.starts_with("[Previous line")) {
+      const Location& at = previous.frame.location;
+      traces_.source(at.file())->RecordLine(at.begin().line, line);
+    } else {
+      RecordUnquoted(previous);
+    }
+    previous = TracebackLine(line);
+    if (is_frame)
+      marks_.push_back({static_cast<size_t>(line.data() - text.data()), first, parsed_.size()});
+    if (previous.role == Role::kExporter) first = parsed_.size();
+    if (previous.role == Role::kFrame) parsed_.push_back(previous.frame);
+  }
+  RecordUnquoted(previous);
+  return PythonStack(parsed_).subspan(first);
+}
+
+std::vector<PythonFrame> PythonStacks::ParseTraced(std::string_view text) {
+  std::vector<PythonFrame> stack;
   for (const std::string_view each : absl::StrSplit(text, '\n')) {
     const Line& line = TracedLine(absl::StripTrailingAsciiWhitespace(each));
     if (line.role == Role::kExporter) break;
@@ -123,9 +130,9 @@ PythonStack PythonStacks::ParseTraced(std::string_view text) {
   return stack;
 }
 
-PythonStack PythonStacks::ParseScripted(std::string_view text) {
+std::vector<PythonFrame> PythonStacks::ParseScripted(std::string_view text) {
   const std::vector<std::string_view> lines = absl::StrSplit(text, '\n');
-  const Line& head = TracebackLine(absl::StripAsciiWhitespace(lines[0]));
+  const Line head = TracebackLine(absl::StripAsciiWhitespace(lines[0]));
   if (head.role != Role::kFrame) return {};
   PythonFrame frame = head.frame;
   for (size_t i = 1; i < lines.size(); ++i) {
@@ -146,21 +153,20 @@ PythonStack PythonStacks::ParseScripted(std::string_view text) {
   return {frame};
 }
 
-const PythonStack& PythonStacks::Parse(const NodeMetadata& metadata) {
+PythonStack PythonStacks::Parse(const NodeMetadata& metadata) {
   const std::string_view text =
       metadata.stack_trace.empty() ? metadata.doc_string : metadata.stack_trace;
-  const auto [entry, is_new] = stacks_.try_emplace(text);
-  PythonStack& stack = entry->second;
-  if (!is_new) return stack;
-  if (absl::StrContains(text, "<--- HERE")) {
-    stack = ParseScripted(text);
-  } else if (absl::StrContains(text, "File \"")) {
+  if (text.empty()) return {};
+  const bool is_scripted = absl::StrContains(text, "<--- HERE");
+  PythonStack stack;
+  if (!is_scripted && absl::StrContains(text, kFrameStart)) {
     stack = ParseTraceback(text);
   } else {
-    stack = ParseTraced(text);
+    const auto [entry, is_new] = stacks_.try_emplace(text);
+    if (is_new) entry->second = is_scripted ? ParseScripted(text) : ParseTraced(text);
+    stack = entry->second;
   }
-  if (stack.size() > kMaxFrames) stack.erase(stack.begin(), stack.end() - kMaxFrames);
-  return stack;
+  return stack.last(std::min(stack.size(), kMaxFrames));
 }
 
 }  // namespace irtrace::onnx

@@ -4,11 +4,15 @@
 #define IRTRACE_IR_ONNX_PYTORCH_PYTHON_STACKS_H_
 
 #include <cstddef>
+#include <cstdint>
+#include <span>
+#include <string>
 #include <string_view>
+#include <tuple>
 #include <vector>
 
 #include "absl/container/flat_hash_map.h"
-#include "absl/container/node_hash_map.h"
+#include "absl/container/flat_hash_set.h"
 #include "irtrace/ir/onnx/read/views.h"
 #include "irtrace/ir/text/source_search.h"
 #include "irtrace/trace/location.h"
@@ -25,10 +29,10 @@ struct PythonFrame {
 
 // Outermost first, without the exporter's own frames, those of Module.__call__, and those of
 // generated code.
-using PythonStack = std::vector<PythonFrame>;
+using PythonStack = std::span<const PythonFrame>;
 
-// Files are added to the manager, with the lines that the model quotes. Each distinct stack and
-// frame is parsed once. Results live as long as the parser and the metadata's bytes.
+// Files are added to the manager, with the lines that the model quotes. The metadata's bytes
+// outlive the parser.
 class PythonStacks {
  public:
   // A deeper stack keeps its innermost frames.
@@ -38,10 +42,8 @@ class PythonStacks {
   PythonStacks(TraceManager& traces, ir::RecordedFrames& frames)
       : traces_(traces), frames_(frames) {}
 
-  // Growing the tables would read every text again.
-  void Reserve(size_t nodes);
-
-  const PythonStack& Parse(const NodeMetadata& metadata);
+  // The result is valid until the next call.
+  PythonStack Parse(const NodeMetadata& metadata);
 
  private:
   enum class Role : uint8_t { kNotAFrame, kFrame, kMachinery, kExporter };
@@ -49,28 +51,43 @@ class PythonStacks {
   struct Line {
     Role role = Role::kNotAFrame;
     PythonFrame frame;
-    // Its text or its function has been recorded.
-    bool recorded = false;
+  };
+
+  // Where a frame starts in a traceback, and which of `parsed_` made up the stack before it.
+  struct Mark {
+    size_t offset = 0;
+    size_t first = 0;
+    size_t end = 0;
   };
 
   Line ClassifyFile(std::string_view path);
   Line Classify(std::string_view path, uint32_t line, std::string_view function);
-  void RecordUnquoted(Line& line);
-  Line& TracebackLine(std::string_view text);
+  void RecordUnquoted(const Line& line);
+  Line TracebackLine(std::string_view text);
   const Line& TracedLine(std::string_view text);
 
+  // Drops the frames of the last traceback that `text` does not share, and says where to go on.
+  Mark Rewind(std::string_view text);
   // `File "model.py", line 14, in forward` with the line's text below it, outermost first.
   PythonStack ParseTraceback(std::string_view text);
   // `model.py(14): forward`, innermost first.
-  PythonStack ParseTraced(std::string_view text);
+  std::vector<PythonFrame> ParseTraced(std::string_view text);
   // `File "model.py", line 14` with the lines around it and a `~~~ <--- HERE` mark.
-  PythonStack ParseScripted(std::string_view text);
+  std::vector<PythonFrame> ParseScripted(std::string_view text);
 
   TraceManager& traces_;
   ir::RecordedFrames& frames_;
-  absl::node_hash_map<std::string_view, PythonStack> stacks_;
-  absl::flat_hash_map<std::string_view, Line> files_;
-  absl::flat_hash_map<std::string_view, Line> traceback_lines_;
+  absl::flat_hash_map<std::string, Line> files_;
+  absl::flat_hash_set<std::tuple<SourceId, uint32_t, std::string_view>> unquoted_;
+
+  // Neighbouring nodes share their outer frames, so a traceback is read only from where it leaves
+  // the last one.
+  std::string_view traceback_;
+  std::vector<Mark> marks_;
+  std::vector<PythonFrame> parsed_;
+
+  // The other two forms, of which each distinct stack and line is parsed once.
+  absl::flat_hash_map<std::string_view, std::vector<PythonFrame>> stacks_;
   absl::flat_hash_map<std::string_view, Line> traced_lines_;
 };
 

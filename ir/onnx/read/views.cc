@@ -20,15 +20,6 @@ void ReadOpset(std::string_view bytes, Damage& damage, Opsets& opsets) {
   opsets[std::string(domain)] = version;
 }
 
-ValueView ReadValue(std::string_view bytes, Damage& damage) {
-  ValueView value;
-  for (Wire wire(bytes, damage); wire.Next();) {
-    if (wire.HasBytes(ValueInfoField::kName)) value.name = wire.bytes();
-    if (wire.HasBytes(ValueInfoField::kType)) value.type.push_back(wire.bytes());
-  }
-  return value;
-}
-
 void ReadMetadata(std::string_view bytes, Damage& damage, NodeMetadata& metadata) {
   const auto [key, value] = ReadEntry(bytes, damage);
   if (key == "pkg.torch.onnx.stack_trace") metadata.stack_trace = value;
@@ -49,6 +40,15 @@ std::pair<std::string_view, std::string_view> ReadEntry(std::string_view bytes, 
   return entry;
 }
 
+ValueView ReadValue(std::string_view bytes, Damage& damage) {
+  ValueView value;
+  for (Wire wire(bytes, damage); wire.Next();) {
+    if (wire.HasBytes(ValueInfoField::kName)) value.name = wire.bytes();
+    if (wire.HasBytes(ValueInfoField::kType)) value.type.push_back(wire.bytes());
+  }
+  return value;
+}
+
 ModelView ReadModel(std::string_view bytes, Damage& damage) {
   ModelView model;
   for (Wire wire(bytes, damage); wire.Next();) {
@@ -61,7 +61,7 @@ ModelView ReadModel(std::string_view bytes, Damage& damage) {
   return model;
 }
 
-GraphView ReadGraph(const Parts& bytes, Damage& damage) {
+GraphView ReadGraph(const Parts& bytes, Damage& damage, PageWindow* pages) {
   GraphView graph;
   for (Wire wire(bytes, damage); wire.Next();) {
     if (wire.HasBytes(GraphField::kNode)) graph.nodes.push_back(wire.bytes());
@@ -70,10 +70,10 @@ GraphView ReadGraph(const Parts& bytes, Damage& damage) {
     if (wire.HasBytes(GraphField::kInput)) graph.inputs.push_back(ReadValue(wire.bytes(), damage));
     if (wire.HasBytes(GraphField::kOutput))
       graph.outputs.push_back(ReadValue(wire.bytes(), damage));
-    if (wire.HasBytes(GraphField::kValueInfo))
-      graph.recorded.push_back(ReadValue(wire.bytes(), damage));
+    if (wire.HasBytes(GraphField::kValueInfo)) graph.recorded.push_back(wire.bytes());
     if (wire.HasBytes(GraphField::kSparseInitializer))
       graph.sparse_initializers.push_back(wire.bytes());
+    if (pages != nullptr) pages->Passed(wire.bytes());
   }
   return graph;
 }

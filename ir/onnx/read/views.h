@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "absl/functional/function_ref.h"
+#include "irtrace/ir/onnx/read/page_window.h"
 #include "irtrace/ir/onnx/read/wire.h"
 
 namespace irtrace::onnx {
@@ -37,7 +38,7 @@ struct GraphView {
   ByteList nodes;
   std::vector<ValueView> inputs;
   std::vector<ValueView> outputs;
-  std::vector<ValueView> recorded;
+  ByteList recorded;
   ByteList initializers;
   ByteList sparse_initializers;
 };
@@ -81,8 +82,9 @@ struct SubgraphView {
 };
 
 ModelView ReadModel(std::string_view bytes, Damage& damage);
-GraphView ReadGraph(const Parts& bytes, Damage& damage);
+GraphView ReadGraph(const Parts& bytes, Damage& damage, PageWindow* pages = nullptr);
 FunctionView ReadFunction(std::string_view bytes, Damage& damage);
+ValueView ReadValue(std::string_view bytes, Damage& damage);
 
 // Fills `node` again, keeping the memory of its lists.
 void ReadNode(std::string_view bytes, Damage& damage, NodeView& node);

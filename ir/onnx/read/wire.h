@@ -38,7 +38,53 @@ class Wire {
 
   // Moves to the next field. False at the end, and on damage. ONNX has no groups, so they are
   // passed over.
-  bool Next() {
+  [[gnu::always_inline]] bool Next() {
+    if (rest_.empty() && later_.empty()) return false;
+    return NextShortField() || NextOfAnyKind();
+  }
+
+  // A field whose wire type is not its own is an unknown one.
+  bool HasBytes(uint32_t field) const { return field_ == field && type_ == WireType::kBytes; }
+  bool HasNumber(uint32_t field) const { return field_ == field && type_ != WireType::kBytes; }
+
+  uint32_t field() const { return field_; }
+  // Empty or 0 for a field of the other kind.
+  std::string_view bytes() const { return bytes_; }
+  int64_t integer() const { return static_cast<int64_t>(number_); }
+
+  // Calls visit(bits) for each item of a repeated number field, packed or not, while that is true.
+  template <typename Visit>
+  void ForEachNumber(WireType item_type, Visit visit) const {
+    if (type_ != WireType::kBytes) {
+      visit(number_);
+      return;
+    }
+    for (Wire packed(bytes_, damage_); !packed.rest_.empty();) {
+      if (!visit(packed.Scalar(item_type))) return;
+    }
+  }
+
+ private:
+  // Nearly every field has a tag of one byte, and a number or a length of one or two.
+  [[gnu::always_inline]] bool NextShortField() {
+    if (rest_.size() < 3 || damage_ != Damage::kNone) return false;
+    const auto byte = [&](size_t i) -> size_t { return static_cast<uint8_t>(rest_[i]); };
+    const auto type = static_cast<WireType>(byte(0) & 7);
+    const size_t head = byte(1) < 0x80 ? 2 : 3;
+    const size_t number = head == 2 ? byte(1) : (byte(1) & 0x7F) | byte(2) << 7;
+    const size_t size = type == WireType::kBytes ? number : 0;
+    if (byte(0) < 8 || byte(0) >= 0x80 || byte(head - 1) >= 0x80 || size > rest_.size() - head ||
+        (type != WireType::kBytes && type != WireType::kVarint))
+      return false;
+    field_ = byte(0) >> 3;
+    type_ = type;
+    number_ = number - size;
+    bytes_ = {rest_.data() + head, size};
+    rest_.remove_prefix(head + size);
+    return true;
+  }
+
+  bool NextOfAnyKind() {
     for (size_t open_groups = 0;;) {
       for (; rest_.empty() && open_groups == 0; later_ = later_.subspan(1)) {
         if (later_.empty()) return false;
@@ -64,28 +110,6 @@ class Wire {
     }
   }
 
-  // A field whose wire type is not its own is an unknown one.
-  bool HasBytes(uint32_t field) const { return field_ == field && type_ == WireType::kBytes; }
-  bool HasNumber(uint32_t field) const { return field_ == field && type_ != WireType::kBytes; }
-
-  uint32_t field() const { return field_; }
-  // Empty or 0 for a field of the other kind.
-  std::string_view bytes() const { return bytes_; }
-  int64_t integer() const { return static_cast<int64_t>(number_); }
-
-  // Calls visit(bits) for each item of a repeated number field, packed or not, while that is true.
-  template <typename Visit>
-  void ForEachNumber(WireType item_type, Visit visit) const {
-    if (type_ != WireType::kBytes) {
-      visit(number_);
-      return;
-    }
-    for (Wire packed(bytes_, damage_); !packed.rest_.empty();) {
-      if (!visit(packed.Scalar(item_type))) return;
-    }
-  }
-
- private:
   void Fail(Damage damage) {
     if (damage_ == Damage::kNone) damage_ = damage;
     rest_ = {};
