@@ -36,6 +36,7 @@ int main(int argc, char** argv) {
   std::signal(SIGBUS, InputCutShort);
   // If the caller ignores it, the reason why a worker ended is lost.
   std::signal(SIGCHLD, SIG_DFL);
+  std::ios::sync_with_stdio(false);
   irtrace::cli::EnterUserDirectory();
   return irtrace::cli::Main({argv + 1, argv + argc},
                             {std::cin, std::cout, std::cerr, irtrace::WantsColor(STDOUT_FILENO),

@@ -28,6 +28,11 @@ std::string Spelled(const Assignment& sizes) {
       sizes.size() > kMaxSizesShown ? ", ..." : ""));
 }
 
+SymbolRange WithoutZero(SymbolRange range) {
+  if (range.first == 0) range.first = range.step;
+  return range;
+}
+
 }  // namespace
 
 bool Witnesses::Fails(const Assignment& sizes, AnalysisOptions options) {
@@ -147,12 +152,11 @@ bool Witnesses::ReportZeros(std::span<const SymbolRange> ranges) {
     Assignment fixed;
     std::vector<SymbolRange> rest;
     size_t bit = 0;
-    for (SymbolRange range : ranges) {
+    for (const SymbolRange& range : ranges) {
       if (range.first == 0 && (subset >> std::min(bit++, kMaxZeros) & 1) != 0) {
         fixed.emplace_back(range.symbol, 0);
       } else {
-        range.first += range.first == 0 ? range.step : 0;
-        rest.push_back(range);
+        rest.push_back(WithoutZero(range));
       }
     }
     const SavedTypes saved = BindSizes(module_, fixed);
@@ -173,8 +177,8 @@ bool Witnesses::ReportZeros(std::span<const SymbolRange> ranges) {
 
 void Witnesses::ReportRanges(std::span<const SymbolRange> ranges) {
   if (ReportZeros(ranges)) return;
-  std::vector<SymbolRange> from_one(ranges.begin(), ranges.end());
-  for (SymbolRange& range : from_one) range.first += range.first == 0 ? range.step : 0;
+  std::vector<SymbolRange> from_one(ranges.size());
+  std::ranges::transform(ranges, from_one.begin(), WithoutZero);
   ReportFirstFailure(contract_, from_one, {});
 }
 

@@ -5,10 +5,10 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <deque>
 #include <optional>
 #include <string>
 #include <string_view>
-#include <vector>
 
 #include "irtrace/trace/location.h"
 
@@ -88,7 +88,7 @@ class Tokens {
   }
 
  private:
-  std::vector<Token> tokens_;
+  std::deque<Token> tokens_;
   size_t position_ = 0;
   std::optional<SyntaxError> error_;
 };

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <limits>
+#include <tuple>
 #include <utility>
 
 #include "absl/strings/ascii.h"
@@ -63,18 +64,29 @@ size_t OriginTable::AddFrame(const CallFrame& frame, std::optional<size_t> calle
   return number;
 }
 
-std::optional<size_t> OriginTable::AddStack(const CallStack& stack) {
+std::optional<size_t> OriginTable::AddStack(CallStack stack) {
+  const auto spelled = [](const CallFrame& frame) {
+    return std::tie(frame.location, frame.function, frame.modules);
+  };
   std::optional<size_t> number;
-  for (size_t i = stack.frames.size(); i-- > 0;) number = AddFrame(stack.frames[i], number);
+  for (size_t depth = 0; depth < stack.frames.size(); ++depth) {
+    CallFrame& frame = stack.frames[stack.frames.size() - 1 - depth];
+    if (depth == latest_.size() || spelled(latest_[depth].first) != spelled(frame)) {
+      const size_t added = AddFrame(frame, number);
+      latest_.resize(depth);
+      latest_.emplace_back(std::move(frame), added);
+    }
+    number = latest_[depth].second;
+  }
   return number;
 }
 
 std::string OriginTable::Reference(DebugInfo info) {
   if (traces_ == nullptr || !HasOrigin(*traces_, info)) return "lost";
   std::vector<size_t> parts;
-  for (const Origin& origin :
-       FusedOrigins(*traces_, info, std::numeric_limits<size_t>::max()).shown) {
-    if (const std::optional<size_t> stack = AddStack(origin.stack)) parts.push_back(*stack);
+  for (Origin& origin : FusedOrigins(*traces_, info, std::numeric_limits<size_t>::max()).shown) {
+    if (const std::optional<size_t> stack = AddStack(std::move(origin.stack)))
+      parts.push_back(*stack);
   }
   // Sorting would move the origin that gives the location, so duplicates are dropped in place.
   absl::flat_hash_map<size_t, bool> seen;

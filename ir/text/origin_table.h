@@ -12,6 +12,7 @@
 #include <cstddef>
 #include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "absl/container/flat_hash_map.h"
@@ -30,13 +31,15 @@ class OriginTable {
   const std::vector<std::string>& lines() const { return lines_; }
 
  private:
-  std::optional<size_t> AddStack(const CallStack& stack);
+  std::optional<size_t> AddStack(CallStack stack);
   size_t AddFrame(const CallFrame& frame, std::optional<size_t> caller);
   size_t Add(const std::string& definition);
 
   const TraceManager* traces_;
   absl::flat_hash_map<std::string, size_t> numbers_;
   std::vector<std::string> lines_;
+  // The frames of the latest stacks with their numbers, outermost first. The next shares most.
+  std::vector<std::pair<CallFrame, size_t>> latest_;
 };
 
 }  // namespace irtrace::ir

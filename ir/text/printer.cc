@@ -165,8 +165,8 @@ std::string Print(Module& module, const Analysis* analysis) {
     }
     absl::StrAppend(&out, printer.Return(graph->outputs), "\n}\n");
   }
-  if (!printer.Origins().empty())
-    absl::StrAppend(&out, "\n", absl::StrJoin(printer.Origins(), "\n"), "\n");
+  if (!printer.Origins().empty()) out += '\n';
+  for (const std::string& line : printer.Origins()) absl::StrAppend(&out, line, "\n");
   return out;
 }
 

@@ -101,6 +101,9 @@ class CheckComparison {
       if (best) AddTime("check, " + model.stem().string(), all.emplace_back(*best));
     }
     AddMean(work, all, TimesBetter(3));
+    const Command start = {paths_.irtrace, "--version"};
+    if (const std::optional<Pair> best = Both(start, start, kFolderRounds))
+      board_.Add({"machine limit: irtrace --version", "ms", best->ours.ns / 1e6});
   }
 
  private:
