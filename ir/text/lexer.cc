@@ -78,7 +78,7 @@ std::pair<TokenKind, size_t> ItemAt(std::string_view text) {
 
 // Whether `bracket` opens the dims or elements of a type.
 bool OpensItems(const Token& before, const Token& bracket) {
-  if (before.text.end() != bracket.text.begin()) return false;
+  if (before.end() != bracket.begin) return false;
   return bracket.text == "[" ? DTypeNamed(before.text).has_value()
                              : bracket.text == "{" && before.text == "]";
 }
@@ -91,39 +91,50 @@ std::string Token::value() const {
   return rest.starts_with('"') ? Unquoted(rest) : std::string(rest);
 }
 
-Tokens::Tokens(std::string_view text) {
-  LineColumn at = {1, 1};
-  size_t open_brackets = 0;
-  bool within_items = false;
+Tokens::Tokens(std::string_view text) : position_{.rest = text} {
+  position_.current = Scan({});
+  position_.following = Scan(position_.current);
+}
+
+Token Tokens::Scan(const Token& last) {
+  const std::string_view& text = position_.rest;
+  size_t& open_brackets = position_.open_brackets;
+  bool& within_items = position_.within_items;
+  const auto pass = [this](size_t length) {
+    position_.at.column += static_cast<uint32_t>(length);
+    if (position_.rest[0] == '\n') position_.at = {position_.at.line + 1, 1};
+    position_.rest.remove_prefix(length);
+  };
   while (!text.empty() && !error_) {
-    size_t length = 1;
-    if (text.starts_with("//")) {
-      length = std::min(text.find('\n'), text.size());
-    } else if (text[0] == '\n' || !absl::ascii_isspace(text[0])) {
-      const std::string_view last = within_items ? tokens_.back().text : "";
-      const bool starts_item = last == "[" || last == "{" || last == "," || last == "to";
-      const auto [kind, size] = starts_item ? ItemAt(text) : TokenAt(text);
-      const Token token{kind, text.substr(0, length = std::max<size_t>(size, 1)), at};
-      if (size == kNoToken) {
-        Fail(token, text[0] == '\0'
-                        ? "the file holds NUL bytes, so it is binary or UTF-16; text must be UTF-8"
-                    : kind == TokenKind::kMark
-                        ? absl::StrCat("'", token.text, "' cannot start a token")
-                        : "a name is missing, or a string has a bad escape or no end");
-      }
-      within_items = within_items
-                         ? token.text != "]" && token.text != "}" && kind != TokenKind::kNewline
-                         : !tokens_.empty() && OpensItems(tokens_.back(), token);
-      if (token.text == "(" || token.text == "[" || token.text == "<") ++open_brackets;
-      if ((token.text == ")" || token.text == "]" || token.text == ">") && open_brackets > 0)
-        --open_brackets;
-      if (kind != TokenKind::kNewline || open_brackets == 0) tokens_.push_back(token);
+    if (text[0] != '\n' && absl::ascii_isspace(text[0])) {
+      pass(1);
+      continue;
     }
-    at = text[0] == '\n' ? LineColumn{at.line + 1, 1}
-                         : LineColumn{at.line, at.column + static_cast<uint32_t>(length)};
-    text.remove_prefix(length);
+    if (text.starts_with("//")) {
+      pass(std::min(text.find('\n'), text.size()));
+      continue;
+    }
+    const bool starts_item = within_items && (last.text == "[" || last.text == "{" ||
+                                              last.text == "," || last.text == "to");
+    const auto [kind, size] = starts_item ? ItemAt(text) : TokenAt(text);
+    const Token token{kind, text.substr(0, std::max<size_t>(size, 1)), position_.at};
+    if (size == kNoToken) {
+      Fail(token, text[0] == '\0'
+                      ? "the file holds NUL bytes, so it is binary or UTF-16; text must be UTF-8"
+                  : kind == TokenKind::kMark
+                      ? absl::StrCat("'", token.text, "' cannot start a token")
+                      : "a name is missing, or a string has a bad escape or no end");
+    }
+    pass(token.text.size());
+    within_items = within_items
+                       ? token.text != "]" && token.text != "}" && kind != TokenKind::kNewline
+                       : OpensItems(last, token);
+    if (token.text == "(" || token.text == "[" || token.text == "<") ++open_brackets;
+    if ((token.text == ")" || token.text == "]" || token.text == ">") && open_brackets > 0)
+      --open_brackets;
+    if (kind != TokenKind::kNewline || open_brackets == 0) return token;
   }
-  tokens_.push_back({TokenKind::kEnd, "", at});
+  return {TokenKind::kEnd, "", position_.at};
 }
 
 void Tokens::Fail(const Token& at, std::string message) {
@@ -140,15 +151,11 @@ void Tokens::Expected(std::string_view what) {
   Fail(Peek(), absl::StrCat("expected ", what, ", but found ", found));
 }
 
-const Token& Tokens::Peek(size_t ahead) const {
-  return error_ || position_ + ahead >= tokens_.size() ? tokens_.back()
-                                                       : tokens_[position_ + ahead];
-}
-
-const Token& Tokens::Next() {
-  const Token& token = Peek();
-  if (token.kind != TokenKind::kEnd) ++position_;
-  return token;
+Token Tokens::Next() {
+  if (Is(TokenKind::kEnd)) return Peek();
+  position_.previous = std::exchange(position_.current, position_.following);
+  position_.following = Scan(position_.current);
+  return position_.previous;
 }
 
 bool Tokens::Take(std::string_view text) {

@@ -5,7 +5,6 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <deque>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -57,12 +56,24 @@ class Tokens {
   // "expected <what>, but found ..."
   void Expected(std::string_view what);
 
-  size_t position() const { return position_; }
-  void Seek(size_t position) { position_ = position; }
+  // Tokens are made as they are read, so a place to come back to is all that this holds.
+  struct Position {
+    Token previous;
+    Token current;
+    Token following;
+    // What lies beyond those.
+    std::string_view rest;
+    LineColumn at = {1, 1};
+    size_t open_brackets = 0;
+    bool within_items = false;
+  };
+  const Position& position() const { return position_; }
+  void Seek(const Position& position) { position_ = position; }
 
-  const Token& Peek(size_t ahead = 0) const;
-  const Token& Previous() const { return tokens_[position_ > 0 ? position_ - 1 : 0]; }
-  const Token& Next();
+  Token Peek() const { return error_ ? Token() : position_.current; }
+  Token PeekSecond() const { return error_ ? Token() : position_.following; }
+  Token Previous() const { return position_.previous; }
+  Token Next();
   bool Is(TokenKind kind) const { return Peek().kind == kind; }
   // For a mark or a keyword.
   bool Is(std::string_view text) const { return Peek().text == text; }
@@ -88,8 +99,10 @@ class Tokens {
   }
 
  private:
-  std::deque<Token> tokens_;
-  size_t position_ = 0;
+  // The token after `last`.
+  Token Scan(const Token& last);
+
+  Position position_;
   std::optional<SyntaxError> error_;
 };
 

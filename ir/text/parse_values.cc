@@ -63,7 +63,7 @@ Scalar ParseElement(Tokens& tokens, TypePool& types, DType dtype) {
 }
 
 const Type* ParseTensor(Tokens& tokens, TypePool& types) {
-  const Token& first = tokens.Peek();
+  const Token first = tokens.Peek();
   const DType dtype = ParseDType(tokens);
   tokens.Expect("[");
   if (tokens.Take("*")) {
@@ -75,9 +75,9 @@ const Type* ParseTensor(Tokens& tokens, TypePool& types) {
       "]", [&] { dims.push_back(DimOf(ParseInteger(tokens, types, "a size of 0 or more", 0))); });
   if (dims.size() > kMaxRank) tokens.Fail(first, absl::StrCat("the rank is more than ", kMaxRank));
   // A brace that ends its line opens the body of a graph.
-  if (tokens.Peek(1).kind == TokenKind::kNewline || !tokens.Take("{"))
+  if (tokens.PeekSecond().kind == TokenKind::kNewline || !tokens.Take("{"))
     return types.Tensor(dtype, dims);
-  if (tokens.Peek(1).text == "to") {
+  if (tokens.PeekSecond().text == "to") {
     if (IsFloat(dtype) || Product(dims) == 0)
       tokens.Fail(first, "only integers, of a count above 0, have a least and a greatest");
     std::vector<Extremes> extremes;
@@ -132,7 +132,7 @@ const Type* ParseType(Tokens& tokens, TypePool& types, size_t depth) {
   if (depth > kMaxTypeDepth)
     tokens.Fail(tokens.Peek(), absl::StrCat("the type nests more than ", kMaxTypeDepth, " deep"));
   if (tokens.error()) return types.Unknown();
-  if (tokens.Peek(1).text != "[" && tokens.Take("?")) return types.Unknown();
+  if (tokens.PeekSecond().text != "[" && tokens.Take("?")) return types.Unknown();
   if (tokens.Take("error")) return types.Error();
   if (tokens.Take("none")) return types.Of(TypeKind::kNone);
 
@@ -189,7 +189,7 @@ std::vector<Attribute> ParseAttributes(Tokens& tokens, TypePool& types) {
 DebugInfo OriginParser::Reference() {
   if (tokens_.Take("lost")) return {};
   tokens_.Expect("!");
-  const Token& number = tokens_.Peek();
+  const Token number = tokens_.Peek();
   const auto found = origins_.find(tokens_.Integer("the number of an origin", 0));
   if (found != origins_.end()) return found->second;
   tokens_.Fail(number, absl::StrCat("the origin !", number.text, " is not defined"));
@@ -232,7 +232,7 @@ DebugInfo OriginParser::Frame() {
 }
 
 DebugInfo OriginParser::Relation() {
-  const Token& word = tokens_.Next();
+  const Token word = tokens_.Next();
   std::vector<DebugInfo> parents;
   tokens_.Expect("(");
   tokens_.List(")", [&] { parents.push_back(Reference()); });
@@ -244,10 +244,10 @@ DebugInfo OriginParser::Relation() {
 
 void OriginParser::Definition() {
   tokens_.Expect("!");
-  const Token& token = tokens_.Peek();
+  const Token token = tokens_.Peek();
   const int64_t number = tokens_.Integer("the number of an origin", 0);
   tokens_.Expect("=");
-  const DebugInfo info = tokens_.Peek(1).text == "(" ? Relation() : Frame();
+  const DebugInfo info = tokens_.PeekSecond().text == "(" ? Relation() : Frame();
   if (!origins_.emplace(number, info).second)
     tokens_.Fail(token, absl::StrCat("the origin !", number, " is defined twice"));
   tokens_.EndLine();

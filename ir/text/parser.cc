@@ -48,7 +48,7 @@ class Parser {
  private:
   struct Scope {
     // Where the header begins, and later the body.
-    size_t position;
+    Tokens::Position position;
     Graph* graph = nullptr;
     Token within;
     Scope* parent = nullptr;
@@ -69,7 +69,7 @@ class Parser {
       if (tokens_.Is("!")) {
         origins_.Definition();
       } else if (tokens_.Take("irtrace")) {
-        const Token& version = tokens_.Peek();
+        const Token version = tokens_.Peek();
         if (tokens_.Integer("a format version", 1) > kTextFormatVersion) {
           tokens_.Fail(version,
                        absl::StrCat("the file has format version ", version.text,
@@ -109,19 +109,19 @@ class Parser {
       tokens_.Fail(name, absl::StrCat(name.text, " is defined twice"));
   }
 
-  const Token& Named(TokenKind kind) {
+  Token Named(TokenKind kind) {
     if (!tokens_.Is(kind)) tokens_.Expected(kind == TokenKind::kNode ? "a %name" : "a @name");
     return tokens_.Next();
   }
 
   void Header(Scope& scope) {
     tokens_.Seek(scope.position);
-    const Token& name = Named(TokenKind::kGraph);
+    const Token name = Named(TokenKind::kGraph);
     std::vector<Attribute> defaults = ParseAttributes(tokens_, module_.types());
     std::vector<std::pair<Token, const Type*>> parameters;
     tokens_.Expect("(");
     tokens_.List(")", [&] {
-      const Token& parameter = Named(TokenKind::kNode);
+      const Token parameter = Named(TokenKind::kNode);
       parameters.emplace_back(parameter,
                               tokens_.Take(":") ? ParseType(tokens_, module_.types()) : nullptr);
     });
@@ -173,7 +173,7 @@ class Parser {
 
   Node* Operand(Scope& scope) {
     if (tokens_.Take("none")) return nullptr;
-    const Token& name = tokens_.Peek();
+    const Token name = tokens_.Peek();
     if (name.kind == TokenKind::kGraph) {
       const Scope* used = FindGraph(tokens_.Next());
       if (used == nullptr) return nullptr;
@@ -201,7 +201,7 @@ class Parser {
       return {.name = "call", .builtin = true};
     }
     OperatorSpec spec{.builtin =
-                          IsBuiltinName(tokens_.Peek().text) && tokens_.Peek(1).text != "::"};
+                          IsBuiltinName(tokens_.Peek().text) && tokens_.PeekSecond().text != "::"};
     spec.name = tokens_.Name("an operator");
     if (tokens_.Take("::")) spec.domain = std::exchange(spec.name, tokens_.Name("an operator"));
     if (spec.builtin) return spec;
@@ -222,10 +222,10 @@ class Parser {
   }
 
   void Statement(Scope& scope) {
-    const Token& name = Named(TokenKind::kNode);
+    const Token name = Named(TokenKind::kNode);
     tokens_.Expect("=");
     const LineColumn begin = tokens_.Peek().begin;
-    const bool is_constant = tokens_.Peek(1).text != "::" && tokens_.Take("const");
+    const bool is_constant = tokens_.PeekSecond().text != "::" && tokens_.Take("const");
     const Type* type = is_constant ? ParseType(tokens_, module_.types()) : nullptr;
     std::vector<Node*> operands;
     OperatorSpec spec;
