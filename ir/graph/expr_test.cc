@@ -60,6 +60,8 @@ TEST_CASE("an expression past the limit is a fresh symbol, and a number past it 
   CHECK(pool.size() < 10'000);
   CHECK((Expr(INT64_MAX) + 1).unknown());
   CHECK(FloorDiv(pool.Symbol("n"), 0).unknown());
+  // Its canonical form would add the divisor to the numerator.
+  CHECK(FloorDiv(pool.Symbol("n") - 3, int64_t{1} << 58).unknown());
 }
 
 TEST_CASE("an assumption simplifies until it is dropped") {

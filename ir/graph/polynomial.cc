@@ -81,7 +81,7 @@ void Polynomial::Add(Expr expr, int64_t times) {
 }
 
 Expr Polynomial::ToExpr() const {
-  if (unknown) return {};
+  if (unknown || constant > kMaxCoefficient || constant < -kMaxCoefficient) return {};
   if (terms.empty()) return constant;
   if (terms.size() == 1 && terms[0].coefficient == 1 && constant == 0) return terms[0].monomial;
   Exprs operands;

@@ -1,4 +1,4 @@
-// Models of the shapes that hurt an analyzer, at any size, in ONNX's text syntax. The tests check
+// Models that are hard on an analyzer, at any size, in ONNX's text syntax. The tests check
 // what they give, and the benchmark how their cost grows.
 
 #ifndef IRTRACE_IR_TESTING_HARD_MODELS_H_

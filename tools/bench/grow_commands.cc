@@ -1,4 +1,4 @@
-// The rows for how the cost of each subcommand grows, on a transformer and on the shapes that hurt.
+// The rows for how the cost of each subcommand grows, on a transformer and on the hard models.
 
 #include <filesystem>
 #include <optional>
