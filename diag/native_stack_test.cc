@@ -28,5 +28,19 @@ TEST_CASE("the native stack has files, lines and functions, and skips frames") {
   CHECK_THAT(stacks[1].frames().back().source.function, !ContainsSubstring("CaptureHere"));
 }
 
+TEST_CASE("stacks that share return addresses each have all their frames") {
+  std::vector<Stack> stacks;
+  CaptureHere(0, stacks);
+  CaptureHere(0, stacks);
+  const Stack::Frames& first = stacks[0].frames();
+  const Stack::Frames& second = stacks[1].frames();
+  REQUIRE(first.size() == second.size());
+  REQUIRE(first.size() > 2);
+  const size_t caller = first.size() - 2;
+  CHECK(second[caller].source.begin.line == first[caller].source.begin.line + 1);
+  CHECK(second.back() == first.back());
+  CHECK(second.front() == first.front());
+}
+
 }  // namespace
 }  // namespace irtrace
