@@ -20,8 +20,7 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   const std::string text = ToString(expr);
   if (text == "?") return 0;
   const ir::Expr again = ir::ParseExpr(text, pool);
-  const ir::Expr is_zero = Equal(expr, 0);
-  const ir::Solution solution = ir::Solver().Solve({is_zero});
+  bool has_zero = false;
   std::vector<ir::Expr> symbols;
   AddSymbolsOf(expr, symbols);
   for (int64_t trial = 0; trial < 8; ++trial) {
@@ -34,7 +33,11 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
     const ir::Expr printed = ValueAt(again, sizes);
     Require(!printed.is_number() || printed == value, "the text has another value");
     Require(RangeOf(expr).Holds(static_cast<double>(value.number())), "the range lacks a value");
-    Require(value != 0 || !solution.impossible(), "the solver rules out a solution");
+    has_zero |= value == 0;
   }
+  // A search that fails takes a thousand times as long as the rest, so few inputs get one.
+  if (!has_zero && size % 64 != 0) return 0;
+  const bool impossible = ir::Solver().Solve({Equal(expr, 0)}).impossible();
+  Require(!has_zero || !impossible, "the solver rules out a solution");
   return 0;
 }
