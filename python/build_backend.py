@@ -96,7 +96,10 @@ def _dist_info() -> Iterator[Member]:
 
 
 def _sources() -> Iterator[Member]:
-    for path in sorted((ROOT / "python/irtrace").rglob("*")):
+    for path in [
+        ROOT / "python/_irtrace_command.py",
+        *sorted((ROOT / "python/irtrace").rglob("*")),
+    ]:
         if path.suffix in (".py", ".pyi", ".typed"):
             yield str(path.relative_to(ROOT / "python")), path.read_bytes(), False
 

@@ -15,11 +15,11 @@ from types import ModuleType
 from irtrace import kinds
 from irtrace._audit import LocationAudit, LocationLoss
 from irtrace._calls import diagnose_call
-from irtrace._command import prefix
 from irtrace._context import Context, trial
 from irtrace._diagnostic import Diagnostic, Lazy, in_flight
 from irtrace._eval_frames import Description, Host, Line, graph_frame, node_frame, render_stacks
 from irtrace._guards import derived, fused, in_module, inlined, located
+from irtrace._layout import prefix
 from irtrace._models import CheckResult, ModelError, Requirement, Shapes, check, shapes
 from irtrace._native import DebugInfo, stamp, stamp_in
 from irtrace._provenance import Derivation, Frame, TraceManager, called_from, derive, fuse, rename

@@ -10,8 +10,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Protocol, runtime_checkable
 
+from _irtrace_command import EXECUTABLE
 from irtrace import _native
-from irtrace._command import executable
 from irtrace._report import DiagnosticError, Report
 from irtrace._rules import Level
 
@@ -211,7 +211,7 @@ def _as_argument(model: Model) -> Iterator[tuple[str, bytes]]:
 
 def _run(verb: str, model: Model, options: list[str], errors_are_data: bool = True) -> Any:
     with _as_argument(model) as (argument, data):
-        command = [os.fspath(executable()), verb, argument, "--json", *options]
+        command = [EXECUTABLE, verb, argument, "--json", *options]
         done = subprocess.run(command, input=data, capture_output=True)
     if done.returncode == 0 or (done.returncode == 1 and errors_are_data):
         return json.loads(done.stdout)

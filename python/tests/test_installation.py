@@ -25,6 +25,8 @@ def test_the_command_has_the_version_of_the_package():
     )
     expected = f"irtrace {importlib.metadata.version('irtrace')}\n"
     assert run(script.locate(), "--version").stdout == expected
+    imports = run(sys.executable, "-X", "importtime", script.locate(), "--version").stderr
+    assert "_irtrace_command" in imports and "irtrace._native" not in imports
     assert run(sys.executable, "-m", "irtrace", "--version").stdout == expected
     assert run(sys.executable, "-m", "irtrace", "check").returncode == 2
 
