@@ -43,6 +43,8 @@ struct Call {
   uint32_t scope;
   // Equal for the records of one call guard, or 0 for a call that CalledFrom made.
   uint32_t guard;
+
+  bool operator==(const Call&) const = default;
 };
 using Calls = absl::InlinedVector<Call, 4>;
 
@@ -59,6 +61,14 @@ bool AddCall(const RecordStore& store, const Record& record, Calls& calls) {
     calls.push_back({internal::CallerOf(store, record), scope, guard});
   }
   return true;
+}
+
+// Whether `record` has the same stacks within `calls` as it has alone.
+bool AddsNothingTo(const RecordStore& store, const Record& record, Calls calls) {
+  Calls own;
+  AddCall(store, record, own);
+  AddCall(store, record, calls);
+  return calls == own;
 }
 
 // Follows a node to its source, and adds the calls on the way to `calls`, outermost first.
@@ -280,55 +290,56 @@ std::string ModulePath(const TraceManager& traces, DebugInfo info) {
 }
 
 Origins FusedOrigins(const TraceManager& traces, DebugInfo info, size_t limit) {
-  return internal::OriginWalk(traces, limit).Next(info).origins;
+  Origins origins;
+  origins.total = internal::OriginWalk(traces, limit).Next(info, [&](Origin origin) {
+    origins.shown.push_back(std::move(origin));
+    return 0;
+  });
+  return origins;
 }
 
-bool internal::OriginWalk::LeadsToLast(DebugInfo info) const {
-  if (!last_.known()) return false;
-  const RecordStore& store = traces_.records();
-  for (Calls calls; info != last_;) {
-    const Record record = store.Node(info);
-    if ((record.flags() & kHasFusion) == 0 || AddCall(store, record, calls)) return false;
-    info = ParentAt(record, 0);
+void internal::OriginWalk::TakeOver(Walk last) {
+  for (const Shown& each : last.shown) {
+    if (walk_.shown.size() < limit_ && !walk_.seen.contains(each.info)) walk_.shown.push_back(each);
   }
-  return true;
+  walk_.total = last.total;
+  for (const DebugInfo info : walk_.seen) {
+    if (last.seen.insert(info).second && !IsFused(traces_, info)) ++walk_.total;
+  }
+  walk_.seen = std::move(last.seen);
 }
 
-internal::OriginWalk::Found internal::OriginWalk::Next(DebugInfo info) {
+size_t internal::OriginWalk::Next(DebugInfo info, absl::FunctionRef<uint32_t(Origin)> number) {
   const RecordStore& store = traces_.records();
-  const bool extends_last = LeadsToLast(info);
-  if (!extends_last) {
-    seen_.clear();
-    total_ = 0;
-  }
-  last_ = info;
+  Walk last = std::exchange(walk_, {info});
+  walk_.shown.reserve(last.shown.size());
   struct Pending {
     DebugInfo info;
     // How many of `calls` lie above this node.
     size_t call_count;
   };
-  Origins origins;
   std::vector<Pending> pending = {{info, 0}};
   Calls calls;
   while (!pending.empty()) {
     const Pending next = pending.back();
     pending.pop_back();
     const Record record = store.Node(next.info);
-    if (!record.is_node() || !seen_.insert(next.info).second) continue;
+    if (!record.is_node() || !walk_.seen.insert(next.info).second) continue;
     calls.resize(next.call_count);
     if ((record.flags() & internal::kHasFusion) == 0) {
-      if (total_++ < limit_) {
-        origins.shown.push_back({next.info, StackOf(store, record, calls, kDefaultFrameLimit)});
+      if (walk_.total++ >= limit_) continue;
+      CallStack stack = StackOf(store, record, calls, kDefaultFrameLimit);
+      walk_.shown.push_back({next.info, number({next.info, std::move(stack)})});
+    } else if (next.info == last.info && AddsNothingTo(store, record, calls)) {
+      TakeOver(std::exchange(last, {}));
+    } else {
+      AddCall(store, record, calls);
+      for (size_t i = internal::ParentCount(record); i-- > 0;) {
+        pending.push_back({internal::ParentAt(record, i), calls.size()});
       }
-      continue;
-    }
-    AddCall(store, record, calls);
-    for (size_t i = internal::ParentCount(record); i-- > 0;) {
-      pending.push_back({internal::ParentAt(record, i), calls.size()});
     }
   }
-  origins.total = total_;
-  return {extends_last, std::move(origins)};
+  return walk_.total;
 }
 
 ProvenanceStep Inspect(const TraceManager& traces, DebugInfo info) {

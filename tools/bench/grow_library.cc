@@ -167,6 +167,9 @@ void GrowLibrary(Scoreboard& board) {
   OnChain(
       "10,000 fusions", 10'000, [](DebugInfo last, DebugInfo node) { return Fuse(last, node); },
       board);
+  OnChain(
+      "10,000 fusions, the new node first", 10'000,
+      [](DebugInfo last, DebugInfo node) { return Fuse(node, last); }, board);
 
   AddGrowth(
       "growth: snapshot of 100,000 frames", 100'000,

@@ -4,34 +4,46 @@
 #define IRTRACE_TRACE_INTERNAL_ORIGIN_WALK_H_
 
 #include <cstddef>
+#include <cstdint>
+#include <vector>
 
 #include "absl/container/flat_hash_set.h"
+#include "absl/functional/function_ref.h"
 #include "irtrace/trace/provenance.h"
 
 namespace irtrace::internal {
 
-// A node that was made by fusing more into the one before it starts with that one's origins, which
-// are not visited again.
+// Where a node was made by fusing more with the one before it, that one's origins are not visited
+// again.
 class OriginWalk {
  public:
   OriginWalk(const TraceManager& traces, size_t limit) : traces_(traces), limit_(limit) {}
 
-  struct Found {
-    // The origins start with all that were shown for the last node, and `origins.shown` lacks them.
-    bool extends_last = false;
-    Origins origins;
+  struct Shown {
+    DebugInfo info;
+    uint32_t number;
   };
-  Found Next(DebugInfo info);
+
+  // Returns the count of all origins. `number` is called for each that is shown, in order, but for
+  // those that are taken over from the last node.
+  size_t Next(DebugInfo info, absl::FunctionRef<uint32_t(Origin)> number);
+
+  const std::vector<Shown>& shown() const { return walk_.shown; }
 
  private:
-  // Whether `last_` is where the first parents of `info` lead, with no call on the way.
-  bool LeadsToLast(DebugInfo info) const;
+  struct Walk {
+    DebugInfo info{};
+    size_t total = 0;
+    std::vector<Shown> shown{};
+    absl::flat_hash_set<DebugInfo> seen{};
+  };
+
+  // Has the effect of visiting `last.info`, in a time that does not grow with its history.
+  void TakeOver(Walk last);
 
   const TraceManager& traces_;
   const size_t limit_;
-  DebugInfo last_;
-  size_t total_ = 0;
-  absl::flat_hash_set<DebugInfo> seen_;
+  Walk walk_;
 };
 
 }  // namespace irtrace::internal

@@ -1,4 +1,5 @@
 #include <functional>
+#include <map>
 #include <random>
 #include <string>
 #include <vector>
@@ -43,7 +44,7 @@ void Plant(proto::Rows& rows, int column, uint64_t value) {
   std::vector<uint64_t> values(rows.count());
   values.at(1) = value;
   proto::Rows packed;
-  internal::PackRows(values, 1, packed);
+  internal::PackRows<uint64_t>(values, 1, packed);
   *rows.mutable_columns(column) = packed.columns(0);
 }
 
@@ -55,7 +56,7 @@ TEST_CASE("columns keep any values, and their checks are exact") {
     const uint64_t step = round % 3 == 0 ? 0 : random() >> random() % 64;
     for (size_t i = 1; i < values.size(); ++i) values[i] = i * step + (random() & noise);
     proto::Rows rows;
-    internal::PackRows(values, 1, rows);
+    internal::PackRows<uint64_t>(values, 1, rows);
     internal::PackedColumn column;
     REQUIRE(column.Load(*rows.mutable_columns(0), values.size()));
 
@@ -71,6 +72,34 @@ TEST_CASE("columns keep any values, and their checks are exact") {
     REQUIRE(column.AllBelow(largest + 1));
     REQUIRE(column.Ascends() == std::ranges::is_sorted(values));
     REQUIRE(column.PointsBack() == points_back);
+  }
+}
+
+TEST_CASE("a stream packs rows as a whole table does") {
+  for (const uint64_t count : {1, 127, 128, 129, 256, 300}) {
+    internal::RowStream<2> stream;
+    std::vector<uint64_t> values = {0, 0};
+    for (uint64_t i = 1; i < count; ++i) {
+      stream.Append({i, i * i % 17});
+      values.insert(values.end(), {i, i * i % 17});
+    }
+    proto::Rows streamed;
+    proto::Rows whole;
+    std::move(stream).Pack(streamed);
+    internal::PackRows<uint64_t>(values, 2, whole);
+    CHECK(streamed.SerializeAsString() == whole.SerializeAsString());
+  }
+}
+
+TEST_CASE("equal rows get one number, in groups of any size") {
+  std::mt19937_64 random(1);
+  internal::GroupedRowWriter<2> rows;
+  std::map<std::array<uint32_t, 2>, size_t> numbers = {{{0, 0}, 0}};
+  for (uint32_t i = 0; i < 20'000; ++i) {
+    const auto group = static_cast<uint32_t>(random() % (1 + i / 100));
+    const std::array<uint32_t, 2> row = {group, static_cast<uint32_t>(random() % 100)};
+    const size_t expected = numbers.emplace(row, numbers.size()).first->second;
+    REQUIRE(rows.Intern(row) == expected);
   }
 }
 

@@ -6,6 +6,7 @@
 #include "absl/container/flat_hash_map.h"
 #include "irtrace/proto/provenance.pb.h"
 #include "irtrace/trace/internal/saved_text.h"
+#include "irtrace/trace/internal/short_text.h"
 #include "irtrace/trace/strings.h"
 #include "irtrace/trace/table/internal/rows.h"
 
@@ -69,7 +70,7 @@ uint32_t ProvenanceEncoder::AddFile(const StoredFile& file) {
 }
 
 uint32_t ProvenanceEncoder::AddPlace(const StoredPlace& place) {
-  if (place.function != rows_->last_function) {
+  if (!internal::SameText(place.function, rows_->last_function)) {
     rows_->last_function = place.function;
     rows_->last_function_row = AddString(place.function);
   }

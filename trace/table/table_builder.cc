@@ -1,6 +1,8 @@
 #include "irtrace/trace/table/table_builder.h"
 
 #include <algorithm>
+#include <deque>
+#include <numeric>
 #include <optional>
 #include <tuple>
 #include <utility>
@@ -44,6 +46,11 @@ DebugInfo ParentWithSameCalls(const TraceManager& traces, DebugInfo info) {
                                                                                       : DebugInfo();
 }
 
+// Unknown unless the node was stamped from source.
+inline Location PlaceOfSource(const internal::Record& record) {
+  return internal::IsSource(record) ? internal::OwnLocation(record) : Location();
+}
+
 bool ShowsTheSame(const CallFrame& a, const CallFrame& b) {
   return a.location == b.location && a.function == b.function && a.modules == b.modules &&
          a.meanings == b.meanings && a.transformed == b.transformed;
@@ -58,33 +65,29 @@ class TableWriter {
     // Callers have frames too.
     out_.provenance.ReserveFrames(operations + operations / 4);
     out_.nodes.Reserve(operations);
-    out_.operations.Reserve(operations);
   }
 
   // A column packs well when its values lie close together. So all operators are numbered first,
   // then all callers, and only then the innermost frames, which mostly just count upwards.
   uint32_t NumberOperator(std::string_view op) { return out_.provenance.AddString(op); }
-  encoding::StoredFrame NumberCallers(DebugInfo info) { return Placed(InnermostOf(info)); }
+  encoding::StoredFrame NumberCallers(DebugInfo info) {
+    const internal::Record record = traces_.records().Node(info);
+    if (const Location at = PlaceOfSource(record); at.known()) {
+      return Placed(ContextOfSource(info, record, at), at);
+    }
+    const OpenFrame frame = InnermostOf(info);
+    return Placed(frame.context, frame.location);
+  }
 
   // `op` and `innermost` are what those two gave for the node.
   void Write(DebugHandle handle, DebugInfo info, std::string_view name, uint32_t op,
              const encoding::StoredFrame& innermost) {
     const uint32_t node = AddNode(info, out_.provenance.AddFrame(innermost), name);
-    size_t omitted = 0;
-    if (IsFused(traces_, info)) {
-      auto [extends_last, origins] = origin_walk_.Next(info);
-      if (!extends_last) last_origins_.clear();
-      for (Origin& origin : origins.shown) {
-        const uint32_t stack = AddFrame(AddCallers(std::move(origin.stack)));
-        last_origins_.push_back(AddNode(origin.info, stack, {}));
-      }
-      for (const uint32_t origin : last_origins_) out_.origins.Append({origin});
-      omitted = origins.total - last_origins_.size();
-    }
+    const size_t omitted = IsFused(traces_, info) ? AddOrigins(info) : 0;
     out_.operations.Append({handle, op, node, out_.origins.size() - 1, omitted});
   }
 
-  std::string Serialize() const { return out_.Serialize(); }
+  std::string Serialize() && { return std::move(out_).Serialize(); }
 
  private:
   struct AddedFile {
@@ -93,23 +96,36 @@ class TableWriter {
   };
 
   // A scope's record, and a file.
-  using ScopeKey = std::tuple<uint32_t, uint32_t, uint64_t, SourceId>;
+  using ScopeKey = std::tuple<uint64_t, uint64_t, SourceId>;
 
   struct AddedStack {
     uint32_t row = 0;
     uint32_t depth = 0;
   };
 
+  // All that a frame says but for its location.
+  struct Context {
+    // Lacks its place.
+    encoding::StoredFrame row;
+    std::string_view function;
+    // Null if the frame has no meanings.
+    const CallFrame* transform = nullptr;
+    // The frames of the stack, if that is simply this one and its caller's stack. Else 0.
+    uint32_t depth = 0;
+  };
+
   // A frame that has no row yet, so that only the places which a stack ends in are stored.
   struct OpenFrame {
-    encoding::StoredFrame row;
+    Context context;
     Location location;
-    std::string_view function;
-    std::vector<std::string_view> meanings;
-    Location transformed;
   };
 
   AddedFile AddFile(SourceId id) {
+    if (id != last_source_) last_file_ = FindOrAddFile(last_source_ = id);
+    return last_file_;
+  }
+
+  AddedFile FindOrAddFile(SourceId id) {
     const auto [found, added] = files_.try_emplace(id);
     const SourceFile* file = added ? traces_.source(id) : nullptr;
     if (file == nullptr) return found->second;
@@ -122,26 +138,33 @@ class TableWriter {
     return found->second = {out_.provenance.AddFile(stored), stored.hash.has_value()};
   }
 
-  uint32_t AddPlace(const OpenFrame& frame) {
-    const Location& at = frame.location;
+  uint32_t AddPlace(const Context& context, const Location& at) {
     const AddedFile file = AddFile(at.file());
-    if (file.row == 0) return out_.provenance.AddPlace({.function = frame.function});
-    std::string recorded;
+    if (file.row == 0) return out_.provenance.AddPlace({.function = context.function});
+    encoding::StoredPlace place = {file.row,      at.begin().line, at.begin().column,
+                                   at.end().line, at.end().column, context.function};
     if (options_.embed_source && !file.has_text) {
-      recorded = traces_.source(at.file())->RecordedLine(at.begin().line).value_or("");
+      recorded_line_ = traces_.source(at.file())->RecordedLine(at.begin().line).value_or("");
+      place.recorded_line = recorded_line_;
     }
-    const SourceFile* from =
-        frame.meanings.empty() ? nullptr : traces_.source(frame.transformed.file());
-    const std::string made_by =
-        from == nullptr ? ""
-                        : MadeBy({at, {}, {}, frame.meanings, frame.transformed},
-                                 ReplacePrefix(from->display_path(), options_.path_map));
-    return out_.provenance.AddPlace({file.row, at.begin().line, at.begin().column, at.end().line,
-                                     at.end().column, frame.function, recorded, made_by});
+    if (context.transform != nullptr) place.made_by = SpellMaker(*context.transform, at);
+    return out_.provenance.AddPlace(place);
   }
 
-  static OpenFrame Opened(const encoding::StoredFrame& row, const CallFrame& frame) {
-    return {row, frame.location, frame.function, frame.meanings, frame.transformed};
+  // The view lasts until the next call.
+  std::string_view SpellMaker(const CallFrame& transform, const Location& at) {
+    const SourceFile* from = traces_.source(transform.transformed.file());
+    if (from == nullptr) return {};
+    return maker_ = MadeBy({at, {}, {}, transform.meanings, transform.transformed},
+                           ReplacePrefix(from->display_path(), options_.path_map));
+  }
+
+  OpenFrame Opened(const encoding::StoredFrame& row, const CallFrame& frame, uint32_t depth = 0) {
+    const CallFrame* transform =
+        frame.meanings.empty() ? nullptr
+                               : &transforms_.emplace_back(CallFrame{
+                                     .meanings = frame.meanings, .transformed = frame.transformed});
+    return {{row, frame.function, transform, depth}, frame.location};
   }
 
   uint32_t AddModules(const CallFrame& frame) {
@@ -169,13 +192,14 @@ class TableWriter {
     return Opened(last_rows_.back(), last_stack_.frames.back());
   }
 
-  encoding::StoredFrame Placed(const OpenFrame& frame) {
-    encoding::StoredFrame row = frame.row;
-    row.place = AddPlace(frame);
-    return row;
+  encoding::StoredFrame Placed(const Context& context, const Location& at) {
+    const encoding::StoredFrame& row = context.row;
+    return {row.caller, AddPlace(context, at), row.module, row.callers_omitted};
   }
 
-  uint32_t AddFrame(const OpenFrame& frame) { return out_.provenance.AddFrame(Placed(frame)); }
+  uint32_t AddFrame(const OpenFrame& frame) {
+    return out_.provenance.AddFrame(Placed(frame.context, frame.location));
+  }
 
   // The stack that lies outside `own`, if that is simply its caller's. `inner` frames, `own` among
   // them, lie within it. Recurses at most kMaxNewCallers deep.
@@ -183,39 +207,65 @@ class TableWriter {
     constexpr size_t kMaxNewCallers = 64;
     if (!own.frame.location.known() || own.calls > 1) return std::nullopt;
     if (own.calls == 0) return AddedStack();
-    if (const auto found = callers_.find(own.caller); found != callers_.end()) {
-      if (found->second.depth + inner > kDefaultFrameLimit) return std::nullopt;
-      return found->second;
+    auto found = callers_.find(own.caller);
+    if (found == callers_.end()) {
+      const std::optional<OpenFrame> call =
+          inner > kMaxNewCallers ? std::nullopt : OpenCaller(own.caller, inner);
+      if (!call) return std::nullopt;
+      found = callers_.emplace(own.caller, AddedStack{AddFrame(*call), call->context.depth}).first;
     }
-    if (inner > kMaxNewCallers) return std::nullopt;
-    const internal::FrameAndCall call = internal::InnermostFrameOf(traces_, own.caller);
-    const auto outer = call.frame.is_jump ? std::nullopt : AddOuterStack(call, inner + 1);
+    if (found->second.depth + inner > kDefaultFrameLimit) return std::nullopt;
+    return found->second;
+  }
+
+  // The innermost frame of a caller, if the stack outside that is simply its own caller's.
+  std::optional<OpenFrame> OpenCaller(DebugInfo caller, size_t inner) {
+    const internal::Record record = traces_.records().Node(caller);
+    if (const Location at = PlaceOfSource(record); at.known()) {
+      const Context* known = KnownContext(KeyOf(record, at));
+      if (known != nullptr && known->depth != 0) return OpenFrame{*known, at};
+    }
+    const internal::FrameAndCall call = internal::InnermostFrameOf(traces_, caller);
+    return call.frame.is_jump ? std::nullopt : OpenWithin(call, inner + 1);
+  }
+
+  std::optional<OpenFrame> OpenWithin(const internal::FrameAndCall& own, size_t inner) {
+    const std::optional<AddedStack> outer = AddOuterStack(own, inner);
     if (!outer) return std::nullopt;
-    const uint32_t row = AddFrame(Opened({outer->row, 0, AddModules(call.frame)}, call.frame));
-    return callers_[own.caller] = {row, outer->depth + 1};
+    return Opened({outer->row, 0, AddModules(own.frame)}, own.frame, outer->depth + 1);
   }
 
   // Gives what AddCallers does for the node's whole stack.
   OpenFrame Resolve(DebugInfo info) {
-    const internal::FrameAndCall own = internal::InnermostFrameOf(traces_, info);
-    const std::optional<AddedStack> outer = AddOuterStack(own, 1);
-    return outer ? Opened({outer->row, 0, AddModules(own.frame)}, own.frame)
-                 : AddCallers(InlinedStack(traces_, info));
+    const std::optional<OpenFrame> own = OpenWithin(internal::InnermostFrameOf(traces_, info), 1);
+    return own ? *own : AddCallers(InlinedStack(traces_, info));
+  }
+
+  ScopeKey KeyOf(const internal::Record& source, const Location& at) const {
+    const internal::Record scope = traces_.records().Read(source.link());
+    return {uint64_t{scope.head} << 32 | scope.value, scope.wide, at.file()};
+  }
+
+  // Null if no node with that key has been resolved.
+  const Context* KnownContext(const ScopeKey& key) {
+    if (key == last_scope_) return last_context_;
+    const auto found = by_scope_.find(key);
+    return found == by_scope_.end() ? nullptr : found->second;
   }
 
   // Nodes that were stamped from one file under equal scopes differ only in their own place.
-  OpenFrame InnermostOfSource(DebugInfo info, uint32_t scope_handle, const Location& at) {
-    const internal::Record scope = traces_.records().Read(scope_handle);
-    const ScopeKey key = {scope.head, scope.value, scope.wide, at.file()};
-    if (key != last_scope_) {
-      const auto [found, added] = by_scope_.try_emplace(key);
-      if (added) found->second = Resolve(info);
+  const Context& ContextOfSource(DebugInfo info, const internal::Record& source,
+                                 const Location& at) {
+    if (const ScopeKey key = KeyOf(source, at); key != last_scope_) {
+      const Context* context = KnownContext(key);
+      if (context == nullptr) {
+        context = &contexts_.emplace_back(Resolve(info).context);
+        by_scope_.emplace(key, context);
+      }
       last_scope_ = key;
-      frame_of_last_scope_ = &found->second;
+      last_context_ = context;
     }
-    OpenFrame frame = *frame_of_last_scope_;
-    frame.location = at;
-    return frame;
+    return *last_context_;
   }
 
   // Goes back from `info` to a node whose stack is known or must be resolved. `chain` gets the
@@ -223,9 +273,8 @@ class TableWriter {
   OpenFrame InnermostOfOldest(DebugInfo info, std::vector<DebugInfo>& chain) {
     while (true) {
       const internal::Record record = traces_.records().Node(info);
-      if (const Location at = internal::OwnLocation(record);
-          internal::IsSource(record) && at.known()) {
-        return InnermostOfSource(info, record.link(), at);
+      if (const Location at = PlaceOfSource(record); at.known()) {
+        return {ContextOfSource(info, record, at), at};
       }
       if (const auto found = innermost_.find(info); found != innermost_.end()) return found->second;
       const DebugInfo parent = ParentWithSameCalls(traces_, info);
@@ -272,35 +321,56 @@ class TableWriter {
                               from.parent.known() ? ancestors_.at(from.parent) : 0});
   }
 
-  uint32_t AddNode(DebugInfo info, uint32_t stack, std::string_view name) {
-    absl::InlinedVector<Derivation, 4> history = {LatestDerivation(info)};
-    while (history.back().parent.known() && !ancestors_.contains(history.back().parent)) {
-      history.push_back(LatestDerivation(history.back().parent));
+  // Gives a row to `parent` and to all that it derives from, the oldest first.
+  void AddAncestors(DebugInfo parent) {
+    absl::InlinedVector<std::pair<DebugInfo, Derivation>, 4> unwritten;
+    for (; parent.known() && !ancestors_.contains(parent);
+         parent = unwritten.back().second.parent) {
+      unwritten.emplace_back(parent, LatestDerivation(parent));
     }
-    for (size_t i = history.size() - 1; i > 0; --i) {
-      const DebugInfo ancestor = history[i - 1].parent;
-      const uint32_t row = Intern(StackOf(ancestor), {}, history[i]);
+    for (; !unwritten.empty(); unwritten.pop_back()) {
+      const auto& [ancestor, from] = unwritten.back();
+      const uint32_t row = Intern(StackOf(ancestor), {}, from);
       ancestors_[ancestor] = row;
     }
-    if (!options_.names) return Intern(stack, {}, history[0]);
-    return Intern(stack, name.empty() ? Name(traces_, info) : name, history[0]);
+  }
+
+  uint32_t AddNode(DebugInfo info, uint32_t stack, std::string_view name) {
+    const Derivation from = LatestDerivation(info);
+    if (from.parent.known()) AddAncestors(from.parent);
+    if (!options_.names) return Intern(stack, {}, from);
+    return Intern(stack, name.empty() ? Name(traces_, info) : name, from);
+  }
+
+  // Returns how many were left out.
+  size_t AddOrigins(DebugInfo fused) {
+    const size_t total = origin_walk_.Next(fused, [&](Origin origin) {
+      return AddNode(origin.info, AddFrame(AddCallers(std::move(origin.stack))), {});
+    });
+    for (const auto& origin : origin_walk_.shown()) out_.origins.Append({origin.number});
+    return total - origin_walk_.shown().size();
   }
 
   const TraceManager& traces_;
   const TableOptions& options_;
   internal::TableEncoder out_;
   internal::OriginWalk origin_walk_{traces_, options_.max_origins};
-  // The rows of the last fused node's origins.
-  std::vector<uint32_t> last_origins_;
   absl::flat_hash_map<SourceId, AddedFile> files_;
+  SourceId last_source_ = SourceId::kUnknown;
+  AddedFile last_file_;
+  // The text of the place that is being added.
+  std::string recorded_line_;
+  std::string maker_;
+  std::deque<CallFrame> transforms_;
   // Those that lie behind a long run of fusions, calls or moves.
   absl::flat_hash_map<DebugInfo, Derivation> far_derivations_;
   absl::flat_hash_map<DebugInfo, AddedStack> callers_;
   absl::flat_hash_map<DebugInfo, OpenFrame> innermost_;
-  absl::flat_hash_map<ScopeKey, OpenFrame> by_scope_;
+  std::deque<Context> contexts_;
+  absl::flat_hash_map<ScopeKey, const Context*> by_scope_;
   // No key has the unknown file.
   ScopeKey last_scope_;
-  const OpenFrame* frame_of_last_scope_ = nullptr;
+  const Context* last_context_ = nullptr;
   // The stack that was added last, and the row of each frame without its place. Outermost first.
   CallStack last_stack_;
   std::vector<encoding::StoredFrame> last_rows_;
@@ -331,27 +401,32 @@ absl::Status TableBuilder::AddAs(DebugHandle handle, absl::Span<const TableEntry
 void TableBuilder::Keep(DebugHandle handle, absl::Span<const TableEntry> entries) {
   for (const TableEntry& entry : entries) {
     const auto [op, added] = op_numbers_.try_emplace(AbslView(entry.op), op_numbers_.size());
-    if (!entry.name.empty()) names_ += entry.name;
-    operations_.push_back({handle, entry.info, op->second, names_.size()});
+    operations_.push_back({handle, entry.info, op->second});
+    if (entry.name.empty()) continue;
+    name_bounds_.resize(operations_.size(), names_.size());
+    name_bounds_.push_back(names_.append(entry.name).size());
   }
+}
+
+std::string_view TableBuilder::NameOf(size_t operation) const {
+  if (operation + 1 >= name_bounds_.size()) return {};
+  const size_t begin = name_bounds_[operation];
+  return {names_.data() + begin, name_bounds_[operation + 1] - begin};
 }
 
 std::string TableBuilder::Serialize() const {
   const std::lock_guard lock(mutex_);
-  // Each operation goes with the place where its name begins.
-  std::vector<std::pair<const Operation*, size_t>> sorted;
-  const auto as_added = [&](auto visit) {
-    size_t name_begin = 0;
-    for (const Operation& each : operations_) visit(each, std::exchange(name_begin, each.name_end));
-  };
+  // Empty if the operations were added in order.
+  std::vector<size_t> sorted;
   if (!std::ranges::is_sorted(operations_, {}, &Operation::handle)) {
-    sorted.reserve(operations_.size());
-    as_added([&](const Operation& each, size_t begin) { sorted.emplace_back(&each, begin); });
-    std::ranges::stable_sort(sorted, {}, [](const auto& each) { return each.first->handle; });
+    sorted.resize(operations_.size());
+    std::iota(sorted.begin(), sorted.end(), 0);
+    std::ranges::stable_sort(sorted, {}, [&](size_t index) { return operations_[index].handle; });
   }
   const auto by_handle = [&](auto visit) {
-    if (sorted.empty()) as_added(visit);
-    for (const auto& [each, name_begin] : sorted) visit(*each, name_begin);
+    for (const size_t index : sorted) visit(operations_[index], index);
+    if (!sorted.empty()) return;
+    for (size_t index = 0; const Operation& each : operations_) visit(each, index++);
   };
 
   TableWriter writer(traces_, options_, operations_.size());
@@ -366,11 +441,10 @@ std::string TableBuilder::Serialize() const {
   by_handle(
       [&](const Operation& each, size_t) { frames.push_back(writer.NumberCallers(each.info)); });
   const encoding::StoredFrame* frame = frames.data();
-  by_handle([&](const Operation& each, size_t name_begin) {
-    const std::string_view name(names_.data() + name_begin, each.name_end - name_begin);
-    writer.Write(each.handle, each.info, name, op_rows[each.op], *frame++);
+  by_handle([&](const Operation& each, size_t index) {
+    writer.Write(each.handle, each.info, NameOf(index), op_rows[each.op], *frame++);
   });
-  return writer.Serialize();
+  return std::move(writer).Serialize();
 }
 
 }  // namespace irtrace

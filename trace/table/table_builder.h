@@ -72,11 +72,10 @@ class TableBuilder {
     DebugHandle handle;
     DebugInfo info;
     uint32_t op;
-    // Its name begins where that of the operation before it ends.
-    size_t name_end;
   };
 
   void Keep(DebugHandle handle, absl::Span<const TableEntry> entries);
+  std::string_view NameOf(size_t operation) const;
 
   const TraceManager& traces_;
   const TableOptions options_;
@@ -85,6 +84,8 @@ class TableBuilder {
   std::deque<Operation> operations_;
   absl::flat_hash_map<std::string, uint32_t> op_numbers_;
   std::string names_;
+  // Where each operation's name begins and ends, up to the last one that has a name.
+  std::vector<size_t> name_bounds_ = {0};
   // Those that AddAs took. All from 1 to before `next_` are taken too.
   absl::flat_hash_set<DebugHandle> taken_;
   DebugHandle next_ = 1;

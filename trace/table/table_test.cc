@@ -258,6 +258,31 @@ TEST_CASE_METHOD(Model, "a long history of fusions and moves keeps the place of 
   CHECK(line == 0);
 }
 
+TEST_CASE_METHOD(Model, "every link of a long chain of fusions lists its latest origins") {
+  constexpr uint32_t kLinks = 30'000;
+  const TraceGuard inlined(CallSite{block, "forward"});
+  const DebugInfo shared = At(kLinks + 1);
+  DebugInfo link = shared;
+  TableBuilder builder(traces, {.max_origins = 3});
+  for (uint32_t line = 1; line <= kLinks; ++line) {
+    builder.Add({link = Fuse({At(line), shared, link}), "op"});
+  }
+  const DebugTable table = Opened(builder);
+  const TableOperation last = table.Find(kLinks).at(0);
+  std::vector<uint32_t> lines(last.origins.size());
+  std::ranges::transform(last.origins, lines.begin(),
+                         [](const TableNode& origin) { return origin.Stack().frames.back().line; });
+  CHECK(lines == std::vector{kLinks, kLinks + 1, kLinks - 1});
+  CHECK(last.omitted_origins == kLinks - 2);
+}
+
+TEST_CASE_METHOD(Model, "names stay with their handles, in any order and among nameless ones") {
+  const std::vector<std::string_view> names = {"", "a", "", "", "bb", "c", ""};
+  for (size_t i = names.size(); i-- > 0;) REQUIRE(builder.AddAs(i, {block, "op", names[i]}).ok());
+  const DebugTable table = Opened(builder);
+  for (size_t i = 0; i < names.size(); ++i) CHECK(table.Find(i).at(0).node.name() == names[i]);
+}
+
 // A seeded mix of every way to make provenance.
 std::vector<DebugInfo> RandomProgram(TraceManager& traces, uint32_t seed) {
   std::mt19937 random(seed);
@@ -310,8 +335,10 @@ std::vector<DebugInfo> RandomProgram(TraceManager& traces, uint32_t seed) {
     for (int link = 0; link < 6; ++link) {
       const DebugInfo last = nodes.back();
       const auto way = random() % 8;
-      nodes.push_back(way == 0 ? make(make, 0)
-                               : (way < 3 ? Derive(kOptimize, last) : Fuse(last, any())));
+      std::vector<DebugInfo> parts = {any(), any()};
+      parts.resize(1 + random() % 2);
+      parts.insert(parts.begin() + static_cast<ptrdiff_t>(random() % (parts.size() + 1)), last);
+      nodes.push_back(way == 0 ? make(make, 0) : (way < 3 ? Derive(kOptimize, last) : Fuse(parts)));
     }
   };
   extend();
@@ -348,7 +375,8 @@ TEST_CASE("the table answers as the manager does") {
     TraceManager traces;
     const TraceGuard active(traces);
     const std::vector<DebugInfo> nodes = RandomProgram(traces, seed);
-    TableBuilder builder(traces);
+    const size_t max_origins = seed % 2 == 0 ? 1024 : seed % 7;
+    TableBuilder builder(traces, {.max_origins = max_origins});
     for (const DebugInfo info : nodes) builder.Add({info, "op"});
     const DebugTable table = Opened(builder);
     for (size_t i = 0; i < nodes.size(); ++i) {
@@ -364,8 +392,10 @@ TEST_CASE("the table answers as the manager does") {
       }
       REQUIRE((!node || node->derived_by().empty()));
 
-      const Origins origins = FusedOrigins(traces, nodes[i], 1024);
-      REQUIRE(found.origins.size() == (IsFused(traces, nodes[i]) ? origins.total : 0));
+      const Origins origins =
+          IsFused(traces, nodes[i]) ? FusedOrigins(traces, nodes[i], max_origins) : Origins();
+      REQUIRE(found.origins.size() == origins.shown.size());
+      REQUIRE(found.origins.size() + found.omitted_origins == origins.total);
       for (size_t k = 0; k < found.origins.size(); ++k) {
         REQUIRE(Spelled(found.origins[k]) == Spelled(traces, origins.shown[k].stack));
       }

@@ -13,7 +13,6 @@ namespace {
 
 static_assert(std::endian::native == std::endian::little);
 
-constexpr size_t kBlockRows = PackedColumn::kBlockRows;
 // A value is read with one 8-byte load, after a shift of up to 7 bits.
 constexpr size_t kPadding = 8;
 constexpr int kMaxUnalignedWidth = 56;
@@ -28,6 +27,7 @@ struct Line {
 Line Fit(absl::Span<const uint64_t> values, uint64_t rise) {
   int64_t lowest = 0;
   int64_t highest = 0;
+#pragma GCC unroll 4
   for (size_t i = 0; i < values.size(); ++i) {
     const auto residue = static_cast<int64_t>(values[i] - values[0] - rise * i / kBlockRows);
     lowest = std::min(lowest, residue);
@@ -38,9 +38,10 @@ Line Fit(absl::Span<const uint64_t> values, uint64_t rise) {
 }
 
 Line BestFit(absl::Span<const uint64_t> values) {
-  const Line level = Fit(values, 0);
-  if (values.back() <= values.front()) return level;
+  if (values.back() <= values.front()) return Fit(values, 0);
   const Line rising = Fit(values, (values.back() - values[0]) * kBlockRows / (values.size() - 1));
+  if (rising.width == 0) return rising;
+  const Line level = Fit(values, 0);
   return rising.width < level.width ? rising : level;
 }
 
@@ -66,35 +67,6 @@ void AppendBits(absl::Span<const uint64_t> values, const Line& line, std::string
   bits.append(reinterpret_cast<const char*>(words.data()), BytesOf(values.size(), line.width));
 }
 
-// Block by block, so that the rows are read from memory once.
-template <typename Value>
-void PackBlocks(absl::Span<const Value> values, size_t columns, proto::Rows& out) {
-  const size_t rows = values.size() / columns;
-  out.set_count(static_cast<uint32_t>(rows));
-  for (size_t c = 0; c < columns; ++c) out.add_columns();
-  std::vector<uint64_t> last_bases(columns);
-  std::array<uint64_t, kBlockRows> storage;
-  for (size_t first = 0; first < rows; first += kBlockRows) {
-    const absl::Span<uint64_t> block(storage.data(), std::min(kBlockRows, rows - first));
-    for (size_t c = 0; c < columns; ++c) {
-      const Value* value = &values[first * columns + c];
-      uint64_t differences = 0;
-      for (size_t i = 0; i < block.size(); ++i) {
-        block[i] = value[i * columns];
-        differences |= block[i] ^ *value;
-      }
-      const Line line = differences == 0 ? Line{*value, 0, 0} : BestFit(block);
-      proto::Column& column = *out.mutable_columns(static_cast<int>(c));
-      column.add_base_deltas(
-          static_cast<int64_t>(line.base - std::exchange(last_bases[c], line.base)));
-      column.add_rises(line.rise);
-      column.mutable_widths()->push_back(static_cast<char>(line.width));
-      AppendBits(block, line, *column.mutable_bits());
-    }
-  }
-  for (proto::Column& column : *out.mutable_columns()) column.mutable_bits()->append(kPadding, 0);
-}
-
 // What is wrong with the column, or nothing.
 std::string_view FaultOf(const PackedColumn& column, const ColumnRule& rule) {
   if (column[0] != 0) return "does not start with 0";
@@ -110,12 +82,48 @@ std::string_view FaultOf(const PackedColumn& column, const ColumnRule& rule) {
 
 }  // namespace
 
-void PackRows(absl::Span<const uint32_t> values, size_t columns, proto::Rows& out) {
-  PackBlocks(values, columns, out);
+RowPacker::RowPacker(size_t columns)
+    : packed_(std::make_unique<proto::Rows>()), last_bases_(columns) {
+  for (size_t c = 0; c < columns; ++c) packed_->add_columns();
 }
 
-void PackRows(absl::Span<const uint64_t> values, size_t columns, proto::Rows& out) {
-  PackBlocks(values, columns, out);
+RowPacker::~RowPacker() = default;
+
+// Block by block, so that the rows are read from memory once.
+template <typename Value>
+void RowPacker::AddBlocks(absl::Span<const Value> values) {
+  const size_t columns = last_bases_.size();
+  const size_t rows = values.size() / columns;
+  packed_->set_count(packed_->count() + static_cast<uint32_t>(rows));
+  std::array<uint64_t, kBlockRows> storage;
+  for (size_t first = 0; first < rows; first += kBlockRows) {
+    const absl::Span<uint64_t> block(storage.data(), std::min(kBlockRows, rows - first));
+    for (size_t c = 0; c < columns; ++c) {
+      const Value* value = &values[first * columns + c];
+      uint64_t differences = 0;
+#pragma GCC unroll 4
+      for (size_t i = 0; i < block.size(); ++i) {
+        block[i] = value[i * columns];
+        differences |= block[i] ^ *value;
+      }
+      const Line line = differences == 0 ? Line{*value, 0, 0} : BestFit(block);
+      proto::Column& column = *packed_->mutable_columns(static_cast<int>(c));
+      column.add_base_deltas(
+          static_cast<int64_t>(line.base - std::exchange(last_bases_[c], line.base)));
+      column.add_rises(line.rise);
+      column.mutable_widths()->push_back(static_cast<char>(line.width));
+      AppendBits(block, line, *column.mutable_bits());
+    }
+  }
+}
+
+void RowPacker::Add(absl::Span<const uint32_t> values) { AddBlocks(values); }
+
+void RowPacker::Add(absl::Span<const uint64_t> values) { AddBlocks(values); }
+
+void RowPacker::Finish(proto::Rows& out) && {
+  out = std::move(*packed_);
+  for (proto::Column& column : *out.mutable_columns()) column.mutable_bits()->append(kPadding, 0);
 }
 
 bool PackedColumn::Load(proto::Column& stored, size_t rows) {

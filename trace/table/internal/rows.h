@@ -7,8 +7,10 @@
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
+#include <memory>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "absl/container/flat_hash_set.h"
@@ -23,9 +25,56 @@ class Rows;
 
 namespace irtrace::internal {
 
-// `values` holds the rows one after another.
-void PackRows(absl::Span<const uint32_t> values, size_t columns, proto::Rows& out);
-void PackRows(absl::Span<const uint64_t> values, size_t columns, proto::Rows& out);
+inline constexpr size_t kBlockRows = 128;
+
+class RowPacker {
+ public:
+  explicit RowPacker(size_t columns);
+  ~RowPacker();
+
+  // `values` holds the rows one after another. Only the last call may end within a block.
+  void Add(absl::Span<const uint32_t> values);
+  void Add(absl::Span<const uint64_t> values);
+
+  void Finish(proto::Rows& out) &&;
+
+ private:
+  template <typename Value>
+  void AddBlocks(absl::Span<const Value> values);
+
+  const std::unique_ptr<proto::Rows> packed_;
+  std::vector<uint64_t> last_bases_;
+};
+
+template <typename Value>
+void PackRows(absl::Span<const Value> values, size_t columns, proto::Rows& out) {
+  RowPacker packer(columns);
+  packer.Add(values);
+  std::move(packer).Finish(out);
+}
+
+// Rows that are never read back, after a row 0 of zeros. It holds only one block unpacked.
+template <size_t kColumns>
+class RowStream {
+ public:
+  uint32_t size() const { return size_; }
+
+  void Append(const std::array<uint64_t, kColumns>& row) {
+#pragma GCC unroll 8
+    for (size_t c = 0; c < kColumns; ++c) block_[size_ % kBlockRows * kColumns + c] = row[c];
+    if (++size_ % kBlockRows == 0) packer_.Add(block_);
+  }
+
+  void Pack(proto::Rows& out) && {
+    packer_.Add(absl::MakeConstSpan(block_.data(), size_ % kBlockRows * kColumns));
+    std::move(packer_).Finish(out);
+  }
+
+ private:
+  RowPacker packer_{kColumns};
+  std::array<uint64_t, kBlockRows * kColumns> block_{};
+  uint32_t size_ = 1;
+};
 
 // Collects rows, after a row 0 of zeros.
 template <size_t kColumns, typename Value = uint32_t>
@@ -39,6 +88,8 @@ class RowWriter {
 
   uint32_t size() const { return static_cast<uint32_t>(rows_.size()); }
 
+  const Row& At(uint32_t number) const { return rows_[number]; }
+
   bool Holds(uint32_t number, const Row& row) const {
     Value differences = 0;
 #pragma GCC unroll 8
@@ -48,8 +99,12 @@ class RowWriter {
 
   void Reserve(size_t rows) { rows_.reserve(rows_.size() + rows); }
 
-  uint32_t Append(const Row& row) {
-    rows_.push_back(row);
+  // A row that was just put together lies in registers. Copying it whole would take it through
+  // memory, and wait for that.
+  [[gnu::always_inline]] uint32_t Append(const Row& row) {
+    Row& kept = rows_.emplace_back();
+#pragma GCC unroll 8
+    for (size_t c = 0; c < kColumns; ++c) kept[c] = row[c];
     return size() - 1;
   }
 
@@ -57,6 +112,9 @@ class RowWriter {
   uint32_t Intern(const Row& row) {
     return *interned_.lazy_emplace(row, [&](const auto& make) { make(Append(row)); });
   }
+
+  // Lets Intern find a row that was appended.
+  void Index(uint32_t number) { interned_.insert(number); }
 
   void Pack(proto::Rows& out) const {
     static_assert(sizeof(Row) == kColumns * sizeof(Value));
@@ -101,26 +159,25 @@ class GroupedRowWriter : private RowWriter<kColumns> {
   }
 
   // Equal rows get one number.
-  uint32_t Intern(const Row& row) {
+  [[gnu::always_inline]] uint32_t Intern(const Row& row) {
+    if (row[0] > highest_group_) {
+      highest_group_ = row[0];
+      return Append(row);
+    }
     if (Base::Holds(0, row)) return 0;
-    while (groups_.size() <= row[0]) groups_.emplace_back();
-    Group& group = groups_[row[0]];
-    const auto mark = static_cast<uint16_t>(1U << row[1] % 16);
-    for (uint32_t number = (group.marks & mark) != 0 ? group.latest : 0; number != 0;
+    while (earlier_in_group_.size() < size()) JoinGroup();
+    const Group group = groups_[row[0]];
+    if (group.size == kMaxGroup) return Base::Intern(row);
+    for (uint32_t number = (group.marks & MarkOf(row)) != 0 ? group.latest : 0; number != 0;
          number = earlier_in_group_[number]) {
       if (Base::Holds(number, row)) return number;
     }
-    if (group.size == kMaxGroup) return Base::Intern(row);
-    while (earlier_in_group_.size() < size()) earlier_in_group_.push_back(0);
-    earlier_in_group_.push_back(group.latest);
-    ++group.size;
-    group.marks |= mark;
-    return group.latest = Append(row);
+    return Append(row);
   }
 
  private:
-  // The further rows of a group are hashed.
-  static constexpr uint16_t kMaxGroup = 16;
+  // A group that reaches this size is hashed.
+  static constexpr uint16_t kMaxGroup = 32;
 
   struct Group {
     uint32_t latest = 0;
@@ -129,14 +186,27 @@ class GroupedRowWriter : private RowWriter<kColumns> {
     uint16_t marks = 0;
   };
 
-  std::vector<Group> groups_;
-  std::vector<uint32_t> earlier_in_group_;
+  static uint16_t MarkOf(const Row& row) { return static_cast<uint16_t>(1U << row[1] % 16); }
+
+  // Puts the oldest row that is in no group into its own. That waits until a search needs it.
+  void JoinGroup() {
+    const auto number = static_cast<uint32_t>(earlier_in_group_.size());
+    const Row& row = Base::At(number);
+    while (groups_.size() <= row[0]) groups_.emplace_back();
+    Group& group = groups_[row[0]];
+    earlier_in_group_.push_back(std::exchange(group.latest, number));
+    group.marks |= MarkOf(row);
+    if (group.size == kMaxGroup || ++group.size < kMaxGroup) return;
+    for (uint32_t each = number; each != 0; each = earlier_in_group_[each]) Base::Index(each);
+  }
+
+  uint32_t highest_group_ = 0;
+  std::vector<Group> groups_ = {Group()};
+  std::vector<uint32_t> earlier_in_group_ = {0};
 };
 
 class PackedColumn {
  public:
-  static constexpr size_t kBlockRows = 128;
-
   // Takes the bits out of `stored`. False if it does not hold exactly `rows` values.
   bool Load(proto::Column& stored, size_t rows);
 

@@ -1,5 +1,7 @@
 #include "irtrace/trace/table/internal/stored_table.h"
 
+#include <utility>
+
 #include "irtrace/proto/table.pb.h"
 #include "irtrace/trace/strings.h"
 #include "irtrace/trace/table/file_header.h"
@@ -8,12 +10,12 @@ namespace irtrace::internal {
 
 constexpr encoding::FileKind kKind = encoding::FileKind::kTable;
 
-std::string TableEncoder::Serialize() const {
+std::string TableEncoder::Serialize() && {
   proto::Table table;
   provenance.Pack(*table.mutable_provenance());
   nodes.Pack(*table.mutable_nodes());
-  origins.Pack(*table.mutable_origins());
-  operations.Pack(*table.mutable_operations());
+  std::move(origins).Pack(*table.mutable_origins());
+  std::move(operations).Pack(*table.mutable_operations());
   return encoding::WithHeader(kKind, kTableFormatVersion, table.SerializeAsString());
 }
 

@@ -27,12 +27,12 @@ enum OperationColumn : uint8_t {
 };
 
 struct TableEncoder {
-  std::string Serialize() const;
+  std::string Serialize() &&;
 
   encoding::ProvenanceEncoder provenance;
   GroupedRowWriter<kNodeColumns> nodes;
-  RowWriter<1> origins;
-  RowWriter<kOperationColumns, uint64_t> operations;
+  RowStream<1> origins;
+  RowStream<kOperationColumns> operations;
 };
 
 // Once loaded, every row that one row names exists.
