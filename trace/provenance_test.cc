@@ -291,6 +291,27 @@ TEST_CASE_METHOD(Compilation, "a named node in a frame like the last takes one r
   CHECK(traces.bytes_reserved() < 36 * kNodes);
 }
 
+TEST_CASE_METHOD(Compilation, "frames at one caller that differ in any one name are kept apart") {
+  const DebugInfo call = At(9, "main");
+  for (int round = 0; round < 16; ++round) {
+    // A Gray code: one name changes at a time.
+    const int choice = round ^ round >> 1;
+    const auto word = [&](int bit) { return (choice >> bit & 1) != 0 ? "left" : "last"; };
+    const ModuleScope module = {word(1), word(2)};
+    const TraceGuard frame(TracedFrame{Line(1), word(0), {&module, 1}, call});
+    const CallFrame found = InlinedStack(traces, Stamp()).frames.at(0);
+    CHECK(found.function == word(0));
+    CHECK(found.modules == std::vector{module});
+  }
+}
+
+TEST_CASE_METHOD(Compilation, "a manager holds at most 32 KB more than its records need") {
+  for (size_t records = 1; records <= 40'000; ++records) {
+    Stamp();
+    if (records % 1000 == 0) REQUIRE(traces.bytes_reserved() <= 16 * records + (32 << 10));
+  }
+}
+
 TEST_CASE_METHOD(Compilation, "a name of any size is kept with a place of any size") {
   for (const size_t size : {1, 255, 256, 5000, 100'000}) {
     for (const Location& at :
@@ -335,7 +356,7 @@ TEST_CASE("a manager finds nothing of an earlier one in the pages that it reuses
     size_t strays = Identity(later.traces, old).known() ? 1 : 0;
     for (int i = 0; i < 32; ++i) {
       const uint32_t first = writers.emplace_back(other.traces, later.traces).Import(model).bits();
-      for (uint32_t bits = first + 1; bits % 4096 != 0; ++bits) {
+      for (uint32_t bits = first + 1; bits % internal::kChunkRecords != 0; ++bits) {
         strays += Identity(later.traces, DebugInfo::FromBits(bits)).known() ? 1 : 0;
       }
     }

@@ -38,11 +38,11 @@ void EnterScope(ThreadState& state, std::string_view function, const ModuleScope
   if (scope != 0) SetScope(state, scope);
 }
 
-inline void EnterCallee(ThreadState& state, const CallSite& call, uint32_t flags) {
+inline void EnterCallee(ThreadState& state, DebugInfo caller, uint32_t flags,
+                        std::string_view function, const ModuleScope& module) {
   Writer& writer = *state.writer;
-  const bool known = writer.table().FindNode(call.caller) != nullptr;
-  SetScope(state, writer.AppendScope(Head(Tag::kCall, 0), known ? flags | call.caller.bits() : 0,
-                                     call.function, call.module));
+  const uint32_t value = writer.table().FindNode(caller) != nullptr ? flags | caller.bits() : 0;
+  SetScope(state, writer.AppendScope(Head(Tag::kCall, 0), value, function, module));
   state.guards.in_call = 1;
 }
 
@@ -117,14 +117,14 @@ void TraceGuard::EnterModule(ThreadState& state, const ModuleScope& module) {
 }
 
 void TraceGuard::EnterCall(ThreadState& state, const CallSite& call) {
-  EnterCallee(state, call, 0);
+  EnterCallee(state, call.caller, 0, call.function, call.module);
 }
 
 void TraceGuard::EnterFrame(ThreadState& state, const TracedFrame& frame) {
   static constexpr ModuleScope kNoModule;
   const ModuleScope& first = frame.modules.empty() ? kNoModule : frame.modules[0];
   if (frame.caller.known()) {
-    EnterCallee(state, {frame.caller, frame.function, first}, internal::kOneCallForCaller);
+    EnterCallee(state, frame.caller, internal::kOneCallForCaller, frame.function, first);
   } else {
     EnterScope(state, frame.function, first);
   }

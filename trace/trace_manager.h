@@ -27,7 +27,7 @@ class TraceManager {
  public:
   static constexpr size_t kMaxRecords = size_t{1} << internal::kHandleBits;
 
-  // Once `max_records` (rounded up to a multiple of 4,096) are used, new stamps are unknown.
+  // Once `max_records` (rounded up to a multiple of 2,048) are used, new stamps are unknown.
   explicit TraceManager(size_t max_records = kMaxRecords);
   ~TraceManager();
   TraceManager(const TraceManager&) = delete;

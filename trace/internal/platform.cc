@@ -12,30 +12,31 @@
 #include <cstring>
 
 namespace irtrace::internal {
-namespace {
 
-std::byte* Map(size_t bytes, int flags) {
-  void* memory =
-      mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | flags, -1, 0);
+std::byte* MapZeroed(size_t bytes) {
+  void* memory = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   return memory == MAP_FAILED ? nullptr : static_cast<std::byte*>(memory);
 }
 
-}  // namespace
-
-std::byte* MapZeroed(size_t bytes) { return Map(bytes, 0); }
-
-std::byte* MapSlab(size_t bytes) {
+void Populate([[maybe_unused]] std::byte* memory, [[maybe_unused]] size_t bytes) {
 #ifdef __linux__
-  if (bytes < kHugePageBytes) return Map(bytes, MAP_POPULATE);
-  std::byte* mapping = MapZeroed(bytes + kHugePageBytes);
+  // MADV_POPULATE_WRITE, which older headers lack and kernels before 5.14 refuse.
+  constexpr int kPopulateWrite = 23;
+  madvise(memory, bytes, kPopulateWrite);
+#endif
+}
+
+std::byte* MapHugePage() {
+#ifdef __linux__
+  std::byte* mapping = MapZeroed(2 * kHugePageBytes);
   if (mapping == nullptr) return nullptr;
   const size_t lead = -reinterpret_cast<uintptr_t>(mapping) % kHugePageBytes;
   if (lead != 0) Unmap(mapping, lead);
-  Unmap(mapping + lead + bytes, kHugePageBytes - lead);
-  madvise(mapping + lead, bytes, MADV_HUGEPAGE);
+  Unmap(mapping + lead + kHugePageBytes, kHugePageBytes - lead);
+  madvise(mapping + lead, kHugePageBytes, MADV_HUGEPAGE);
   return mapping + lead;
 #else
-  return MapZeroed(bytes);
+  return MapZeroed(kHugePageBytes);
 #endif
 }
 

@@ -24,9 +24,12 @@ inline constexpr size_t kHugePageBytes = size_t{2} << 20;
 // Zeroed memory whose pages are made as they are touched. Null if there is none.
 std::byte* MapZeroed(size_t bytes);
 
-// The same for memory that is about to be filled. Page faults cost more than stamping does, so
-// where the system can, it takes them all at once, or as one huge page.
-std::byte* MapSlab(size_t bytes);
+// Makes pages that are about to be filled. Page faults cost more than stamping does, so where the
+// system can, it takes them all at once.
+void Populate(std::byte* memory, size_t bytes);
+
+// kHugePageBytes of zeroed memory, in one page where the system can. Null if there is none.
+std::byte* MapHugePage();
 
 void Unmap(void* memory, size_t bytes);
 

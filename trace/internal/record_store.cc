@@ -25,7 +25,10 @@ static_assert(kChunks * sizeof(void*) <= kSparseBlockBytes);
 
 // A writer's first strings lie on the heap, and so does any allocation that would waste much of a
 // block.
-constexpr size_t kHeapBytes = kBlockBytes / 16;
+constexpr size_t kHeapBytes = kBlockBytes / 8;
+
+// Mapping a block costs a quarter as much as its pages do, so several are mapped at once.
+constexpr size_t kStretchBytes = 16 * kBlockBytes;
 
 constexpr int kRecentBits = 7;
 
@@ -42,6 +45,31 @@ struct ByText {
   size_t operator()(auto text) const { return absl::Hash<std::string_view>()(Of(text)); }
   bool operator()(auto a, auto b) const { return SameText(Of(a), Of(b)); }
 };
+
+[[gnu::always_inline]] inline bool Says(const Record& scope, std::string_view function,
+                                        const ModuleScope& module) {
+  const ScopeNames& names = *scope.pointer<ScopeNames>();
+  return SameText(names.function->view(), function) &&
+         SameText(names.instance->view(), module.instance) &&
+         SameText(names.type->view(), module.type);
+}
+
+std::byte* CutBlock(absl::Span<std::byte>& rest) {
+  std::byte* block = rest.data();
+  rest.remove_prefix(kBlockBytes);
+  return block;
+}
+
+// Null if there is no memory.
+std::byte* NewBlock(absl::Span<std::byte>& stretch) {
+  if (stretch.empty()) {
+    std::byte* mapped = MapZeroed(kStretchBytes);
+    if (mapped == nullptr) return nullptr;
+    stretch = {mapped, kStretchBytes};
+  }
+  Populate(stretch.data(), kBlockBytes);
+  return CutBlock(stretch);
+}
 
 // Multiples of the golden ratio, as fractions of 2^32: each falls into the widest gap so far.
 uint32_t NextSpread() {
@@ -63,10 +91,12 @@ struct Writer::Memory {
       }
       ReturnBlock(block, dirty);
     }
+    if (!rest_of_stretch.empty()) Unmap(rest_of_stretch.data(), rest_of_stretch.size());
     for (std::byte* page : huge_pages) Unmap(page, kHugePageBytes);
   }
 
   absl::InlinedVector<std::byte*, 4> blocks;
+  absl::Span<std::byte> rest_of_stretch;
   std::vector<std::byte*> huge_pages;
   absl::Span<std::byte> rest_of_huge_page;
   std::vector<std::unique_ptr<std::byte[]>> on_heap;
@@ -79,6 +109,7 @@ struct Writer::Memory {
   // The last names with a function, with a module, with both and with neither.
   std::array<const ScopeNames*, 4> last_names{};
   std::array<const ScopeNames*, size_t{1} << kRecentBits> recent_names{};
+  // Each lies under its whole record, and under just the scope or caller that it was entered from.
   std::array<uint32_t, size_t{1} << kRecentBits> recent_scopes{};
 };
 
@@ -91,20 +122,19 @@ struct RecordStore::Pool {
 std::byte* Writer::NextBlock() {
   Memory& memory = *memory_;
   if (memory.blocks.size() < kHugePageBytes / kBlockBytes) {
-    std::byte* block = TakeBlock();
+    std::byte* block = TakeSpareBlock();
+    if (block == nullptr) block = NewBlock(memory.rest_of_stretch);
     if (block == nullptr) return nullptr;
     store_->bytes_reserved_.fetch_add(kBlockBytes, std::memory_order_relaxed);
     return memory.blocks.emplace_back(block);
   }
   if (memory.rest_of_huge_page.empty()) {
-    std::byte* page = MapSlab(kHugePageBytes);
+    std::byte* page = MapHugePage();
     if (page == nullptr) return nullptr;
     store_->bytes_reserved_.fetch_add(kHugePageBytes, std::memory_order_relaxed);
     memory.rest_of_huge_page = {memory.huge_pages.emplace_back(page), kHugePageBytes};
   }
-  std::byte* block = memory.rest_of_huge_page.data();
-  memory.rest_of_huge_page.remove_prefix(kBlockBytes);
-  return block;
+  return CutBlock(memory.rest_of_huge_page);
 }
 
 bool Writer::NextChunk() {
@@ -196,15 +226,24 @@ inline const ScopeNames* Writer::Intern(std::string_view function, const ModuleS
 uint32_t Writer::AppendScope(uint32_t head, uint32_t value, std::string_view function,
                              const ModuleScope& module) {
   if (!HasRoom()) return 0;
-  const Record scope = {head, value, Wide(Intern(function, module))};
   // Its record is what tells one inlining at a caller from another.
-  if (scope.tag() == Tag::kCall && (value & kOneCallForCaller) == 0) return Append(scope);
+  const bool shared = Record{head}.tag() != Tag::kCall || (value & kOneCallForCaller) != 0;
+  const auto recall = [&](uint32_t handle) {
+    const Record* seen = handle == 0 ? nullptr : table_.Slot(handle);
+    return seen != nullptr && seen->head == head && seen->value == value ? seen : nullptr;
+  };
+  // What was last entered from here is mostly entered again, and its names need no look-up.
+  uint32_t& last = memory_->recent_scopes[RecentSlot(head + value)];
+  if (const Record* seen = recall(last); seen != nullptr && Says(*seen, function, module)) {
+    return shared ? last : Append(*seen);
+  }
+  const Record scope = {head, value, Wide(Intern(function, module))};
+  if (!shared) return last = Append(scope);
   uint32_t& recent = memory_->recent_scopes[RecentSlot(scope.wide + head + value)];
-  const Record* seen = recent == 0 ? nullptr : table_.Slot(recent);
-  if (seen == nullptr || seen->head != head || seen->value != value || seen->wide != scope.wide) {
+  if (const Record* seen = recall(recent); seen == nullptr || seen->wide != scope.wide) {
     recent = Append(scope);
   }
-  return recent;
+  return last = recent;
 }
 
 uint32_t Writer::AppendNamed(const Record& source, std::string_view name) {

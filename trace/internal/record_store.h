@@ -21,7 +21,7 @@ class TraceManager;
 
 namespace irtrace::internal {
 
-inline constexpr int kChunkBits = 12;
+inline constexpr int kChunkBits = 11;
 inline constexpr uint32_t kChunkRecords = 1U << kChunkBits;
 inline constexpr uint32_t kChunks = 1U << (kHandleBits - kChunkBits);
 

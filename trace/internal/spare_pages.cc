@@ -42,10 +42,7 @@ constinit Shelf<kSparseBlockBytes, 4> g_sparse_blocks;
 
 }  // namespace
 
-std::byte* TakeBlock() {
-  std::byte* block = g_blocks.Take();
-  return block != nullptr ? block : MapSlab(kBlockBytes);
-}
+std::byte* TakeSpareBlock() { return g_blocks.Take(); }
 
 std::byte* TakeSparseBlock() {
   std::byte* block = g_sparse_blocks.Take();

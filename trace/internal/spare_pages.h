@@ -10,12 +10,12 @@
 
 namespace irtrace::internal {
 
-inline constexpr size_t kBlockBytes = size_t{64} << 10;
-inline constexpr size_t kSparseBlockBytes = size_t{512} << 10;
+inline constexpr size_t kBlockBytes = size_t{32} << 10;
+inline constexpr size_t kSparseBlockBytes = size_t{1} << 20;
 
-// A block is about to be filled, and of a sparse block few pages are ever touched. Null if there is
-// no memory.
-std::byte* TakeBlock();
+// Null if none is kept.
+std::byte* TakeSpareBlock();
+// Few of its pages are ever touched. Null if there is no memory.
 std::byte* TakeSparseBlock();
 
 // Only the first `dirty_bytes` may be other than zero.
