@@ -1,6 +1,7 @@
 #include "irtrace/diag/sarif/spelling.h"
 
 #include <algorithm>
+#include <array>
 #include <cstdint>
 #include <filesystem>
 
@@ -112,16 +113,19 @@ Region RegionOf(const SourceFrame& source) {
 }
 
 bool NeedsEscaping(std::string_view text) {
-  // No branch in the loop, so that it is vectorised. Most text has none of these bytes.
-  unsigned char unusual = 0;
-  unsigned char bracket = 0;
-  for (const char each : text) {
-    const auto c = static_cast<unsigned char>(each);
-    unusual |= static_cast<unsigned char>((c < ' ') & (c != '\n')) |
-               static_cast<unsigned char>((c > '~') | (c == '{') | (c == '}'));
-    bracket |= static_cast<unsigned char>(c == '(');
-  }
-  return unusual != 0 || (bracket != 0 && text.find("](") != std::string_view::npos);
+  enum Kind : uint8_t { kPlain, kUnusual, kParenthesis };
+  static constexpr auto kKinds = [] {
+    std::array<Kind, 256> kinds{};
+    for (size_t c = 0; c < kinds.size(); ++c) {
+      if ((c < ' ' && c != '\n') || c > '~' || c == '{' || c == '}') kinds[c] = kUnusual;
+    }
+    kinds['('] = kParenthesis;
+    return kinds;
+  }();
+  // Most text has none of these bytes, so the loop has no branch.
+  unsigned found = kPlain;
+  for (const char c : text) found |= kKinds[static_cast<unsigned char>(c)];
+  return (found & kUnusual) != 0 || (found != kPlain && text.find("](") != std::string_view::npos);
 }
 
 std::string DoubleBraces(std::string_view text) {
