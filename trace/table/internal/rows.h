@@ -196,7 +196,8 @@ class GroupedRowWriter : private RowWriter<kColumns> {
     Group& group = groups_[row[0]];
     earlier_in_group_.push_back(std::exchange(group.latest, number));
     group.marks |= MarkOf(row);
-    if (group.size == kMaxGroup || ++group.size < kMaxGroup) return;
+    if (group.size == kMaxGroup) return;
+    if (++group.size < kMaxGroup) return;
     for (uint32_t each = number; each != 0; each = earlier_in_group_[each]) Base::Index(each);
   }
 
