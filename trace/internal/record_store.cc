@@ -27,7 +27,7 @@ static_assert(kChunks * sizeof(void*) <= kSparseBlockBytes);
 // block.
 constexpr size_t kHeapBytes = kBlockBytes / 8;
 
-// Mapping a block costs a quarter as much as its pages do, so several are mapped at once.
+// Mapping a block costs about a tenth as much as its pages do, so several are mapped at once.
 constexpr size_t kStretchBytes = 16 * kBlockBytes;
 
 constexpr int kRecentBits = 7;

@@ -207,15 +207,15 @@ class TableWriter {
     constexpr size_t kMaxNewCallers = 64;
     if (!own.frame.location.known() || own.calls > 1) return std::nullopt;
     if (own.calls == 0) return AddedStack();
-    auto found = callers_.find(own.caller);
-    if (found == callers_.end()) {
-      const std::optional<OpenFrame> call =
-          inner > kMaxNewCallers ? std::nullopt : OpenCaller(own.caller, inner);
-      if (!call) return std::nullopt;
-      found = callers_.emplace(own.caller, AddedStack{AddFrame(*call), call->context.depth}).first;
+    if (const auto found = callers_.find(own.caller); found != callers_.end()) {
+      if (found->second.depth + inner > kDefaultFrameLimit) return std::nullopt;
+      return found->second;
     }
-    if (found->second.depth + inner > kDefaultFrameLimit) return std::nullopt;
-    return found->second;
+    if (inner > kMaxNewCallers) return std::nullopt;
+    const std::optional<OpenFrame> call = OpenCaller(own.caller, inner);
+    if (!call) return std::nullopt;
+    const uint32_t row = AddFrame(*call);
+    return callers_[own.caller] = {row, call->context.depth};
   }
 
   // The innermost frame of a caller, if the stack outside that is simply its own caller's.
@@ -223,7 +223,10 @@ class TableWriter {
     const internal::Record record = traces_.records().Node(caller);
     if (const Location at = PlaceOfSource(record); at.known()) {
       const Context* known = KnownContext(KeyOf(record, at));
-      if (known != nullptr && known->depth != 0) return OpenFrame{*known, at};
+      // Which scopes have equal keys depends on scheduling, so this must give what the rest would.
+      if (known != nullptr && known->depth != 0 && known->depth + inner <= kDefaultFrameLimit) {
+        return OpenFrame{*known, at};
+      }
     }
     const internal::FrameAndCall call = internal::InnermostFrameOf(traces_, caller);
     return call.frame.is_jump ? std::nullopt : OpenWithin(call, inner + 1);
