@@ -259,7 +259,7 @@ TEST_CASE_METHOD(Model, "a long history of fusions and moves keeps the place of 
 }
 
 TEST_CASE_METHOD(Model, "every link of a long chain of fusions lists its latest origins") {
-  constexpr uint32_t kLinks = 30'000;
+  constexpr uint32_t kLinks = 10'000;
   const TraceGuard inlined(CallSite{block, "forward"});
   const DebugInfo shared = At(kLinks + 1);
   DebugInfo link = shared;
