@@ -1,6 +1,5 @@
 #include "irtrace/diag/sarif/sarif_sink.h"
 
-#include <algorithm>
 #include <array>
 #include <atomic>
 #include <cstdio>
@@ -12,6 +11,7 @@
 #include <vector>
 
 #include "irtrace/diag/sarif/log_file.h"
+#include "irtrace/diag/sarif/prefetch.h"
 #include "irtrace/diag/sarif/result_writer.h"
 #include "irtrace/trace/process.h"
 #include "irtrace/trace/strings.h"
@@ -27,24 +27,6 @@ constexpr size_t kMaxResults = 25'000;
 constexpr size_t kMaxGzipBytes = 8'500'000;
 
 constexpr size_t kDrainBytes = size_t{64} << 10;
-
-// Starts to load the first few kilobytes of `items`.
-template <typename T>
-void Prefetch(const T* items, size_t count) {
-  constexpr size_t kCacheLine = 64;
-  constexpr size_t kMaxBytes = 4096;
-  for (size_t at = 0; at < std::min(count * sizeof(T), kMaxBytes); at += kCacheLine) {
-    __builtin_prefetch(reinterpret_cast<const char*>(items) + at);
-  }
-}
-
-// The reports of a long run have left the caches, so each is loaded while earlier ones are written.
-void PrefetchAfter(const Run& run, size_t index) {
-  if (index + 2 >= run.reports.size()) return;
-  Prefetch(run.reports[index + 2].get(), 1);
-  const std::vector<StackFrame>& frames = run.reports[index + 1]->snapshot.frames;
-  Prefetch(frames.data(), frames.size());
-}
 
 }  // namespace
 
@@ -85,7 +67,7 @@ class sarif::Log final : public Unfinished {
     const Key key = {run.tool, run.version, run.category};
     if (key != std::exchange(last_key_, key)) BeginRun(run);
     for (size_t index = 0; const auto& report : run.reports) {
-      PrefetchAfter(run, index++);
+      sarif::PrefetchAfter(run, index++);
       if (!HasRoomFor(*report)) {
         ++left_out_;
         continue;

@@ -6,6 +6,7 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/strings/str_cat.h"
+#include "irtrace/diag/sarif/prefetch.h"
 #include "irtrace/diag/sarif/spelling.h"
 
 #ifdef __SSE2__
@@ -32,7 +33,8 @@ class LogWriter {
       Field("version", "2.1.0");
       ArrayOfOne("runs", [&] {
         Array("results", [&] {
-          for (const auto& report : run.reports) {
+          for (size_t index = 0; const auto& report : run.reports) {
+            sarif::PrefetchAfter(run, index++);
             Object([&] { Result(*report); });
             if (buffer_.GetSize() >= kDrainBytes) Drain();
           }
