@@ -23,7 +23,7 @@ std::string Serialized(const UnknownFieldSet& fields) {
 
 std::string Field(uint32_t number, std::string_view bytes) {
   UnknownFieldSet fields;
-  fields.AddLengthDelimited(static_cast<int>(number), std::string(bytes));
+  fields.AddLengthDelimited(static_cast<int>(number), bytes);
   return Serialized(fields);
 }
 
@@ -47,7 +47,7 @@ TEST_CASE("the fields that protobuf writes are read back, but for groups") {
       const uint64_t value = random() >> (kind == 1 ? 49 + random() % 15 : random() % 64);
       const std::string bytes(kind == 1 ? value : 0, 'x');
       if (kind == 0) fields.AddVarint(field, value);
-      if (kind == 1) fields.AddLengthDelimited(field, bytes);
+      if (kind == 1) fields.AddLengthDelimited(field, std::string_view(bytes));
       if (kind == 2) fields.AddFixed64(field, value);
       if (kind == 3) {
         fields.AddGroup(field)->AddGroup(1)->AddVarint(2, value);
