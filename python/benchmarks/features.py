@@ -97,7 +97,7 @@ def analysing(verb: Callable[[bytes], object]) -> Feature:
 FEATURES: dict[str, Feature] = {
     "`derive`": on_a_node(lambda info, _: irtrace.derive(irtrace.kinds.COPY, info)),
     "`fuse`": on_a_node(lambda info, _: irtrace.fuse((info, info))),
-    "`traces.stack`, 10 frames": on_a_node(lambda info, _: irtrace.TraceManager.stack(info)),
+    "`traces.stack`, 12 frames": on_a_node(lambda info, _: irtrace.TraceManager.stack(info)),
     "a stamp under `in_module`": entering(lambda _: irtrace.in_module("fc", "Linear")),
     "a stamp under `node_frame`": entering(lambda info: irtrace.node_frame("infer", info)),
     "a handle of a table, stamped and written": write_table,
