@@ -159,12 +159,18 @@ int Check(const CheckOptions& options, const Console& console) {
   Results results(options, console, models.size());
   // A worker frees a model only to make room for its next.
   std::unique_ptr<ir::Compilation> latest;
-  Workers workers(models.size(), options.jobs, [&](size_t i) {
-    if (!listed[i].ok()) return Encode(Unusable(models[i], compile, listed[i]));
+  const auto check = [&](size_t i) {
+    if (!listed[i].ok()) return Unusable(models[i], compile, listed[i]);
     latest.reset();
     latest = Compile(models[i], compile, console.in);
-    return Encode(Conclude(*latest));
-  });
+    return Conclude(*latest);
+  };
+  // A worker costs more than most checks, and here a crash has nothing else to take with it.
+  if (models.size() == 1 && options.sarif.empty() && !options.json) {
+    results.Add(NameOfModel(models[0]), check(0));
+    return results.Finish();
+  }
+  Workers workers(models.size(), options.jobs, [&](size_t i) { return Encode(check(i)); });
   const bool shows_progress = console.interactive && models.size() > 1;
   for (size_t i = 0; i < models.size(); ++i) {
     const std::string path = NameOfModel(models[i]);
