@@ -77,7 +77,7 @@ DebugInfo CallTree::Stamp(DebugInfo site, DebugInfo caller) {
   const internal::ThreadState& state = internal::State();
   const Record place = state.writer->Node(site);
   if (!place.is_node()) return irtrace::Stamp();
-  if (state.guards.next.head == Head(Tag::kSource, 0)) {
+  if (state.guards().next.head == Head(Tag::kSource, 0)) {
     return caller.known() ? CalledFrom(site, caller)
                           : DebugInfo::FromBits(state.writer->Append(place));
   }
@@ -85,11 +85,11 @@ DebugInfo CallTree::Stamp(DebugInfo site, DebugInfo caller) {
   const std::string_view function =
       scope.tag() == Tag::kScope ? scope.pointer<internal::ScopeNames>()->function->view() : "";
   const TraceGuard at(function, internal::OwnLocation(place));
-  return state.guards.in_call != 0 ? irtrace::Stamp() : CalledFrom(irtrace::Stamp(), caller);
+  return state.guards().in_call != 0 ? irtrace::Stamp() : CalledFrom(irtrace::Stamp(), caller);
 }
 
 bool CallTree::GuardsGiveLocation() {
-  return (internal::State().guards.next.flags() & internal::kHasLocation) != 0;
+  return (internal::State().guards().next.flags() & internal::kHasLocation) != 0;
 }
 
 size_t CallTree::bytes_reserved() const {

@@ -271,7 +271,7 @@ CallStack CurrentInlinedStack() {
   if (traces == nullptr) return {};
   const bool use_last =
       SourcePhase::Open() && (state.last_entered.flags() & internal::kHasLocation) != 0;
-  return StackOf(traces->records(), use_last ? state.last_entered : state.guards.next, {},
+  return StackOf(traces->records(), use_last ? state.last_entered : state.guards().next, {},
                  kDefaultFrameLimit);
 }
 

@@ -54,7 +54,7 @@ class ThreadContext::CapturedFrames final : public EvalHost {
 ThreadContext ThreadContext::Borrow() {
   const internal::ThreadState& state = internal::State();
   ThreadContext context;
-  context.guards_ = state.guards;
+  context.guards_ = state.guards();
   context.last_entered_ = state.last_entered;
   context.manager_id_ = state.manager_id;
   context.in_source_phase_ = SourcePhase::Open();
@@ -74,7 +74,7 @@ ThreadContext ThreadContext::Capture() {
 void ThreadContext::StartTask(uint64_t task_index, internal::ThreadState& state) const {
   if (const internal::PinnedManager traces(manager_id_); traces.get() != nullptr) {
     state.Use(traces.get()->records().AcquireWriter());
-    state.guards = guards_;
+    state.inherited_guards.guards = guards_;
     state.last_entered = last_entered_;
   }
   state.inherited_source_phase = in_source_phase_;

@@ -16,25 +16,21 @@ using internal::Writer;
 
 // Makes `scope` the scope of all that is stamped from here on.
 inline void SetScope(ThreadState& state, uint32_t scope) {
-  GuardState& guards = state.guards;
+  GuardState& guards = state.guards();
   guards.scope = scope;
-  if (guards.next.tag() == Tag::kSource) {
-    guards.next.head = guards.located_head = Head(Tag::kSource, scope);
-  } else if (guards.next.tag() == Tag::kPlaced) {
+  uint32_t link = scope;
+  if (guards.next.tag() == Tag::kPlaced) {
     Record base = state.writer->Node(DebugInfo::FromBits(guards.next.link()));
     base.head = Head(base.tag(), scope);
-    const uint32_t handle = base.is_node() ? state.writer->Append(base) : 0;
-    guards.next.head = guards.located_head = Head(Tag::kPlaced, handle);
-  } else {
-    guards.next.head = Head(guards.next.tag(), scope);
-    guards.located_head = 0;
+    link = base.is_node() ? state.writer->Append(base) : 0;
   }
+  guards.next.head = Head(guards.next.tag(), link);
 }
 
 void EnterScope(ThreadState& state, std::string_view function, const ModuleScope& module) {
   if (function.empty() && module.empty()) return;
   const uint32_t scope =
-      state.writer->AppendScope(Head(Tag::kScope, state.guards.scope), 0, function, module);
+      state.writer->AppendScope(Head(Tag::kScope, state.guards().scope), 0, function, module);
   if (scope != 0) SetScope(state, scope);
 }
 
@@ -43,7 +39,7 @@ inline void EnterCallee(ThreadState& state, DebugInfo caller, uint32_t flags,
   Writer& writer = *state.writer;
   const uint32_t value = writer.table().FindNode(caller) != nullptr ? flags | caller.bits() : 0;
   SetScope(state, writer.AppendScope(Head(Tag::kCall, 0), value, function, module));
-  state.guards.in_call = 1;
+  state.guards().in_call = 1;
 }
 
 // Appends `record` on top of the node `base`, whose flags it takes.
@@ -61,51 +57,18 @@ DebugInfo Amend(DebugInfo base, MakeRecord make_record) {
 }  // namespace
 
 TraceGuard::TraceGuard(TraceManager& manager) : TraceGuard() {
-  ThreadState& state = *state_;
-  outer_writer_ = state.writer;
+  ThreadState& state = *link_.state;
+  link_.outer_writer = state.writer;
   if (state.writer->manager() == &manager) return;
   state.Use(manager.records().AcquireWriter());
-  state.guards = {};
+  state.guards() = {};
 }
 
-void TraceGuard::End() {
-  ThreadState& state = *state_;
-  if (&state == &internal::EndedState()) return;
-  // The guard just within this one, the nearest guard of a manager, and the writers of this guard
-  // and of that one.
-  TraceGuard* heir = nullptr;
-  TraceGuard* inner_manager = nullptr;
-  Writer* own_writer = state.writer;
-  Writer* inner_writer = nullptr;
-  for (TraceGuard* guard = state.top_guard; guard != this; guard = guard->outer_) {
-    heir = guard;
-    if (guard->outer_writer_ == nullptr) continue;
-    inner_manager = guard;
-    inner_writer = std::exchange(own_writer, guard->outer_writer_);
-  }
-
-  if (outer_writer_ != nullptr && outer_writer_ != own_writer) {
-    // What the guards in between have set means nothing in another manager.
-    heir = inner_manager;
-    for (TraceGuard* guard = heir != nullptr ? heir->outer_ : state.top_guard; guard != this;
-         guard = guard->outer_) {
-      guard->state_ = &internal::EndedState();
-    }
-    if (heir != nullptr) {
-      heir->outer_writer_ = outer_writer_;
-    } else {
-      state.Use(outer_writer_);
-    }
-    if (own_writer != inner_writer) own_writer->Release();
-  }
-  (heir != nullptr ? heir->saved_ : state.guards) = saved_;
-  (heir != nullptr ? heir->outer_ : state.top_guard) = outer_;
-}
-
-void TraceGuard::StampBase(ThreadState& state) {
-  GuardState& guards = state.guards;
-  guards.located_head = Head(Tag::kPlaced, state.writer->Append(guards.next));
-  guards.located_flags = guards.next.flags();
+// Within a transform, a location lies on a base record that says what the transform does.
+Record TraceGuard::OnBase(ThreadState& state) {
+  const Record next = state.guards().next;
+  if (next.tag() == Tag::kPlaced) return next;
+  return {Head(Tag::kPlaced, state.writer->Append(next)), next.flags()};
 }
 
 void TraceGuard::EnterFunction(ThreadState& state, std::string_view function) {
@@ -134,7 +97,7 @@ void TraceGuard::EnterFrame(ThreadState& state, const TracedFrame& frame) {
 DebugInfo Stamp(std::string_view name) {
   if (name.empty()) return Stamp();
   const ThreadState& state = internal::State();
-  const Record& next = state.guards.next;
+  const Record& next = state.guards().next;
   const bool fits_one_record = next.tag() == Tag::kSource &&
                                (next.value & internal::kUnpacked) != internal::kUnpacked &&
                                name.size() <= internal::NamedPlace::kMaxNameSize;

@@ -78,50 +78,49 @@ class TraceGuard {
   [[nodiscard]] explicit TraceGuard(TraceManager& manager);
 
   // Sets the source location. An unknown one changes nothing.
-  [[nodiscard]] explicit TraceGuard(const Location& at) : TraceGuard() { Locate(at); }
+  [[nodiscard]] explicit TraceGuard(const Location& at) : TraceGuard(internal::State(), at) {}
 
   // Sets the enclosing function and the source location.
   [[nodiscard]] TraceGuard(std::string_view function, const Location& at) : TraceGuard() {
-    EnterFunction(*state_, function);
+    EnterFunction(*link_.state, function);
     Locate(at);
   }
 
   // New nodes derive from `parent`, and so have its location, function and module. With an unknown
   // parent they derive from what the enclosing guards would stamp.
   [[nodiscard]] explicit TraceGuard(const TraceKind& kind, DebugInfo parent = {}) : TraceGuard() {
-    Transform(internal::DerivedRecord(*state_, kind, parent));
+    Transform(internal::DerivedRecord(*link_.state, kind, parent));
   }
   TraceGuard(const TraceKind&& kind, DebugInfo parent = {}) = delete;
 
   // New nodes were called from `call.caller`.
   [[nodiscard]] explicit TraceGuard(const CallSite& call) : TraceGuard() {
-    EnterCall(*state_, call);
+    EnterCall(*link_.state, call);
   }
 
   // New nodes lie in `frame`. Frames with one caller are one call and share what they record, so a
   // frontend may open this guard anew for each node.
   [[nodiscard]] explicit TraceGuard(const TracedFrame& frame) : TraceGuard() {
-    EnterFrame(*state_, frame);
+    EnterFrame(*link_.state, frame);
     Locate(frame.location);
   }
 
   // New nodes stand for all of `fusion.parents`, and take the location of the first that has one.
   [[nodiscard]] explicit TraceGuard(const Fusion& fusion) : TraceGuard() {
-    Transform(internal::FusedRecord(*state_, fusion.parents.span()));
+    Transform(internal::FusedRecord(*link_.state, fusion.parents.span()));
   }
 
   // New nodes lie in `module`, within the modules that are open.
   [[nodiscard]] explicit TraceGuard(const ModuleScope& module) : TraceGuard() {
-    EnterModule(*state_, module);
+    EnterModule(*link_.state, module);
   }
 
   ~TraceGuard() {
-    internal::ThreadState& state = *state_;
-    if (ABSL_PREDICT_TRUE(state.top_guard == this && outer_writer_ == nullptr)) {
-      state.guards = saved_;
-      state.top_guard = outer_;
+    internal::ThreadState& state = *link_.state;
+    if (ABSL_PREDICT_TRUE(state.top_guard == &link_ && link_.outer_writer == nullptr)) {
+      state.top_guard = link_.outer;
     } else {
-      End();
+      link_.End();
     }
   }
 
@@ -129,53 +128,50 @@ class TraceGuard {
   TraceGuard& operator=(const TraceGuard&) = delete;
 
  private:
-  friend struct internal::ThreadState;
+  TraceGuard() : TraceGuard(internal::State(), Location()) {}
 
-  TraceGuard() : state_(&internal::State()), saved_(state_->guards), outer_(state_->top_guard) {
-    IRTRACE_LEND_ADDRESS(state_->top_guard = this);
+  [[gnu::always_inline]] TraceGuard(internal::ThreadState& state, const Location& at)
+      : link_{{NextAt(state, at), state.guards().scope, state.guards().in_call},
+              state.top_guard,
+              &state} {
+    IRTRACE_LEND_ADDRESS(state.top_guard = &link_);
   }
 
-  // For a guard of a manager, and for one that is not the innermost.
-  void End();
-
-  void Locate(const Location& at) {
-    if (!at.known()) return;
-    internal::GuardState& guards = state_->guards;
-    if (ABSL_PREDICT_FALSE(guards.located_head == 0)) {
-      StampBase(*state_);
+  // The record that the open guards would stamp at a location.
+  [[gnu::always_inline]] static internal::Record NextAt(internal::ThreadState& state,
+                                                        const Location& at) {
+    internal::Record next = state.guards().next;
+    if (ABSL_PREDICT_FALSE(!at.known())) return next;
+    if (ABSL_PREDICT_FALSE(next.tag() != internal::Tag::kSource)) {
+      next = OnBase(state);
     }
-    const internal::Record next =
-        state_->writer->Located(guards.located_head, guards.located_flags, at);
-    guards.next = next;
-    state_->last_entered = next;
+    next = state.writer->Located(next.head, next.flags(), at);
+    state.last_entered = next;
+    return next;
   }
+
+  void Locate(const Location& at) { link_.guards.next = NextAt(*link_.state, at); }
 
   void Transform(const internal::Record& next) {
-    internal::GuardState& guards = state_->guards;
-    guards.next = next;
-    guards.scope = next.link();
-    guards.located_head = 0;
-    state_->last_entered = next;
+    link_.guards.next = next;
+    link_.guards.scope = next.link();
+    link_.state->last_entered = next;
   }
 
-  static void StampBase(internal::ThreadState& state);
+  static internal::Record OnBase(internal::ThreadState& state);
   static void EnterFunction(internal::ThreadState& state, std::string_view function);
   static void EnterModule(internal::ThreadState& state, const ModuleScope& module);
   static void EnterCall(internal::ThreadState& state, const CallSite& call);
   static void EnterFrame(internal::ThreadState& state, const TracedFrame& frame);
 
-  // A guard that ends early hands what it saved to the one within it.
-  mutable internal::ThreadState* state_;
-  mutable internal::GuardState saved_;
-  mutable TraceGuard* outer_;
-  // Set in the guard of a manager.
-  mutable internal::Writer* outer_writer_ = nullptr;
+  // Other guards change it when they end early.
+  mutable internal::GuardLink link_;
 };
 
 // Provenance for one new node, from the open guards. Each stamp has its own identity.
 inline DebugInfo Stamp() {
   internal::ThreadState& state = internal::State();
-  return DebugInfo::FromBits(state.writer->Append(state.guards.next));
+  return DebugInfo::FromBits(state.writer->Append(state.guards().next));
 }
 DebugInfo Stamp(std::string_view name);
 DebugInfo StampGraph(const GraphNames& names);

@@ -30,11 +30,12 @@ inline Record DerivedRecord(ThreadState& state, const TraceKind& kind, DebugInfo
   Record from = state.writer->Node(parent);
   uint32_t handle = parent.bits();
   if (ABSL_PREDICT_FALSE(!from.is_node())) {
-    handle =
-        (state.guards.next.value & kHasOrigin) != 0 ? state.writer->Append(state.guards.next) : 0;
+    handle = (state.guards().next.value & kHasOrigin) != 0
+                 ? state.writer->Append(state.guards().next)
+                 : 0;
     from = state.writer->Node(DebugInfo::FromBits(handle));
   }
-  return {Head(Tag::kDerived, ScopeOfTransform(state.guards, from.flags())),
+  return {Head(Tag::kDerived, ScopeOfTransform(state.guards(), from.flags())),
           from.flags() | (kind.is_origin ? kHasOrigin : 0) | handle, Wide(&kind)};
 }
 
@@ -48,7 +49,7 @@ inline Record FusedRecord(ThreadState& state, DebugInfo first, DebugInfo second)
     return FusedListRecord(state, std::array{first, second});
   }
   const uint32_t flags = a->flags() | b->flags() | kHasFusion;
-  return {Head(Tag::kFusedPair, ScopeOfTransform(state.guards, flags)), flags | first.bits(),
+  return {Head(Tag::kFusedPair, ScopeOfTransform(state.guards(), flags)), flags | first.bits(),
           second.bits()};
 }
 

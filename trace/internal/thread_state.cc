@@ -4,7 +4,6 @@
 
 #include "irtrace/trace/attachment.h"
 #include "irtrace/trace/eval_stack.h"
-#include "irtrace/trace/trace_guard.h"
 
 namespace irtrace::internal {
 namespace {
@@ -41,11 +40,44 @@ ThreadState& EndedState() {
   return *ended;
 }
 
+void GuardLink::End() {
+  if (state == &EndedState()) return;
+  // The guard just within this one, the nearest guard of a manager, and the writers of this guard
+  // and of that one.
+  GuardLink* heir = nullptr;
+  GuardLink* inner_manager = nullptr;
+  Writer* own_writer = state->writer;
+  Writer* inner_writer = nullptr;
+  for (GuardLink* guard = state->top_guard; guard != this; guard = guard->outer) {
+    heir = guard;
+    if (guard->outer_writer == nullptr) continue;
+    inner_manager = guard;
+    inner_writer = std::exchange(own_writer, guard->outer_writer);
+  }
+
+  if (outer_writer != nullptr && outer_writer != own_writer) {
+    // What the guards in between have set means nothing in another manager.
+    heir = inner_manager;
+    for (GuardLink* guard = heir != nullptr ? heir->outer : state->top_guard; guard != this;
+         guard = guard->outer) {
+      guard->state = &EndedState();
+    }
+    if (heir != nullptr) {
+      heir->outer_writer = outer_writer;
+    } else {
+      state->Use(outer_writer);
+    }
+    if (own_writer != inner_writer) own_writer->Release();
+  }
+  (heir != nullptr ? heir->outer : state->top_guard) = outer;
+}
+
 ThreadState::~ThreadState() {
   Remove(*this, *this);
-  while (TraceGuard* guard = top_guard) {
-    guard->End();
-    guard->state_ = &EndedState();
+  while (top_guard != &inherited_guards) {
+    GuardLink& guard = *top_guard;
+    guard.End();
+    guard.state = &EndedState();
   }
   for (; top_frame != inherited_frames; top_frame = top_frame->outer_) {
     top_frame->state_ = &EndedState();

@@ -26,7 +26,6 @@ namespace irtrace {
 
 class Attachment;
 class EvalFrame;
-class TraceGuard;
 struct Snapshot;
 
 namespace internal {
@@ -34,16 +33,27 @@ namespace internal {
 struct OpenBranch;
 struct Task;
 
-// What the open guards have set. A guard saves it, changes it and puts it back.
+struct ThreadState;
+
+// What a guard has set, together with what it inherits.
 struct GuardState {
   // The record that Stamp() appends.
   Record next = {Head(Tag::kSource, 0)};
-  // The head and flags of a record at a new location. Within a transform, the head is 0 until the
-  // first location guard has stamped a base.
-  uint32_t located_head = Head(Tag::kSource, 0);
-  uint32_t located_flags = 0;
   uint32_t scope = 0;
   uint32_t in_call = 0;
+};
+
+// A guard's place in the chain of its thread. It has its own copy of all that it inherits, so
+// leaving restores nothing, and the guards around it may end first.
+struct GuardLink {
+  // Takes it out from wherever it lies.
+  void End();
+
+  GuardState guards;
+  GuardLink* outer = nullptr;
+  ThreadState* state = nullptr;
+  // Set in the guard of a manager.
+  Writer* outer_writer = nullptr;
 };
 
 extern Writer g_null_writer;
@@ -70,16 +80,18 @@ struct ThreadState {
   // Takes those states out from wherever they lie.
   void Leave();
 
-  GuardState guards;
-  Record last_entered;
+  GuardState& guards() const { return top_guard->guards; }
+
+  GuardLink* top_guard = &inherited_guards;
   Writer* writer = &g_null_writer;
-  TraceGuard* top_guard = nullptr;
+  Record last_entered;
   EvalFrame* top_frame = nullptr;
   uint32_t manager_id = 0;
   bool describing = false;
   std::array<Attachment*, 3> attachments{};
 
   // What came from the thread whose context was adopted.
+  GuardLink inherited_guards;
   EvalFrame* inherited_frames = nullptr;
   std::shared_ptr<void> inherited_value;
   bool inherited_source_phase = false;
