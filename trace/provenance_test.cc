@@ -305,6 +305,19 @@ TEST_CASE_METHOD(Compilation, "frames at one caller that differ in any one name 
   }
 }
 
+TEST_CASE_METHOD(Compilation, "more names than a writer remembers are all kept, and again") {
+  constexpr size_t kNames = 20'000;
+  std::vector<DebugInfo> nodes;
+  for (size_t i = 0; i < 2 * kNames; ++i) {
+    const TraceGuard within("f" + std::to_string(i % kNames), Line(1));
+    nodes.push_back(Stamp());
+  }
+  for (size_t i = 0; i < nodes.size(); ++i) {
+    REQUIRE(InlinedStack(traces, nodes[i]).frames.at(0).function ==
+            "f" + std::to_string(i % kNames));
+  }
+}
+
 TEST_CASE_METHOD(Compilation, "a manager holds at most 32 KB more than its records need") {
   for (size_t records = 1; records <= 40'000; ++records) {
     Stamp();

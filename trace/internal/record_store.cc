@@ -30,6 +30,10 @@ constexpr size_t kHeapBytes = kBlockBytes / 8;
 // Mapping a block costs about a tenth as much as its pages do, so several are mapped at once.
 constexpr size_t kStretchBytes = 16 * kBlockBytes;
 
+// A writer that has met so many strings forgets them, and copies anew those that come again. A
+// larger table would leave the cache, and cost more memory than such copies do.
+constexpr size_t kMaxKnownStrings = 7000;
+
 constexpr int kRecentBits = 7;
 
 size_t RecentSlot(uint64_t key) { return key * 0x9E3779B97F4A7C15 >> (64 - kRecentBits); }
@@ -191,7 +195,10 @@ std::string_view Writer::Copy(std::string_view text) {
 const InternedString* Writer::Intern(std::string_view text) {
   if (text.empty()) return &kEmptyString;
   text = text.substr(0, kHandleMask);
-  return *memory_->strings.lazy_emplace(text, [&](const auto& make) {
+  auto& strings = memory_->strings;
+  // Unlike clear(), this keeps the table.
+  if (strings.size() == kMaxKnownStrings) strings.erase(strings.begin(), strings.end());
+  return *strings.lazy_emplace(text, [&](const auto& make) {
     std::byte* copy =
         AllocateAligned(sizeof(InternedString) + text.size(), alignof(InternedString));
     CopyText(text, copy + sizeof(InternedString));
