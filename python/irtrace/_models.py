@@ -187,6 +187,14 @@ def _size_options(dims: Dims | None, inputs: Mapping[str, str] | None) -> list[s
 
 
 @contextmanager
+def saved(program: _OnnxProgram) -> Iterator[str]:
+    """Gives the path of a temporary copy, since its weights may exceed what a protobuf can hold."""
+    with tempfile.TemporaryDirectory(prefix="irtrace-") as folder:
+        program.save(path := os.path.join(folder, "model.onnx"))
+        yield path
+
+
+@contextmanager
 def _as_argument(model: Model) -> Iterator[tuple[str, bytes]]:
     """Gives the command's argument for a model, and its standard input."""
     if isinstance(model, str | os.PathLike):
@@ -199,9 +207,7 @@ def _as_argument(model: Model) -> Iterator[tuple[str, bytes]]:
     elif isinstance(model, _ModelProto):
         yield "-", model.SerializeToString()
     elif isinstance(model, _OnnxProgram):
-        # Its weights may exceed what one protobuf can hold.
-        with tempfile.TemporaryDirectory(prefix="irtrace-") as folder:
-            model.save(path := os.path.join(folder, "model.onnx"))
+        with saved(model) as path:
             yield path, b""
     else:
         raise TypeError(

@@ -9,6 +9,7 @@ from typing import Any
 from torch import fx
 
 import irtrace
+from irtrace._models import saved
 from irtrace.torch import _patches
 from irtrace.torch._nodes import debug_info
 from irtrace.torch._session import CheckedExport, Session
@@ -45,13 +46,14 @@ def translated(session: Session, program: Any) -> None:
 def check_exports(session: Session) -> None:
     """Raises the first error of the models that have been exported since the last call."""
     while session._unchecked:
-        program = session._unchecked.pop(0)
         options = {"dump": session._dump, **(session._check or {})}
-        result = irtrace.check(program, **options)
-        for warning in result.warnings:
-            irtrace.to_warnings(warning)
-        result.raise_on_error()
-        contract = irtrace.shapes(program)
+        with saved(session._unchecked.pop(0)) as path:
+            result = irtrace.check(path, **options)
+            for warning in result.warnings:
+                irtrace.to_warnings(warning)
+            result.raise_on_error()
+            # The contract is that of the model as exported, whatever sizes the check was given.
+            contract = irtrace.shapes(path)
         session.checked.append(CheckedExport(result, contract))
         _note_requirements(contract.requires)
 
