@@ -52,6 +52,11 @@ model 'y& = Relu(x)' 1000000 >large.onnxtxt
 
 expect 2 'nest more than 100 deep' limited -v 200000 check nested.onnxtxt
 expect 2 'there is not enough memory' limited -v 200000 print large.onnxtxt
+expect 2 'there is not enough memory' limited -v 200000 check large.onnxtxt
+expect 2 'cannot check large.onnxtxt' limited -v 200000 check large.onnxtxt --json >json
+grep -qF '"status":"unreadable"' json || fail "want of memory lost the JSON"
+expect 2 'cannot check large.onnxtxt' limited -v 200000 check large.onnxtxt --sarif log
+grep -qF '"ruleId":"IRT001"' log || fail "want of memory lost the log"
 
 # The model that exhausts memory is named, and the log has it and the later one.
 expect 0 'no errors' "$irtrace" check "$sound" --sarif log
@@ -69,6 +74,7 @@ while_cut() {
 expect 2 'cannot check cut.onnx: it or a file that it names was cut short' while_cut check cut.onnx absent.onnx
 grep -qF '2 models checked' err || fail "a model that was cut short ended the batch"
 expect 2 'an input was cut short' while_cut print cut.onnx
+expect 2 'an input was cut short' while_cut check cut.onnx
 
 # With one file to spare, there is no socket for a worker.
 expect 1 '2 models checked' limited -n 4 check --no-dump --jobs 2 "$broken" "$broken"
