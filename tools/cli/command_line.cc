@@ -31,6 +31,10 @@ CLI::Option* Repeated(CLI::App& command, const std::string& name, const std::str
       ->type_name(type);
 }
 
+void AddModel(CLI::App& command, std::string& model) {
+  command.add_option("MODEL", model, kModelHelp)->required()->type_name("");
+}
+
 void AddPathMap(CLI::App& command, std::vector<PathPrefix>& path_map) {
   Repeated(command, "--path-map", "FROM=TO", "Look under TO for source files that were under FROM",
            [&path_map](const std::string& value) {
@@ -184,6 +188,16 @@ void AddCheckOptions(CLI::App& command, CheckOptions& options) {
       "input.");
 }
 
+void AddTableOptions(CLI::App& command, WriteTableOptions& options) {
+  AddModel(command, options.model);
+  command.add_option("-o,--output", options.output, "The table's file, or - for stdout")
+      ->required()
+      ->type_name("FILE");
+  command.add_flag("--embed-source", options.embed_source,
+                   "Put the source text into the table, and not only its hash");
+  AddCompileOptions(command, options.compile);
+}
+
 void AddSymbolizeOptions(CLI::App& command, SymbolizeOptions& options) {
   const auto append_to = [](std::vector<std::string>& list) {
     return [&list](const std::string& value) { list.push_back(value); };
@@ -227,26 +241,30 @@ int Main(std::vector<std::string> arguments, const Console& console) {
   app.footer(
       "`irtrace COMMAND --help` lists a command's options. To begin:\nirtrace check model.onnx");
   int exit_code = kExitOk;
-  const auto add = [&](const std::string& name, const std::string& help, auto run) -> CLI::App& {
-    return *app.add_subcommand(name, help)->footer("")->callback([&exit_code, run] {
-      exit_code = run();
-    });
+  // Declaring the options of all commands takes as long as checking a small model.
+  const auto add = [&](const char* name, const char* help, auto declare, auto run) {
+    CLI::App* command = app.add_subcommand(name, help)->footer("");
+    command->preparse_callback([command, declare](size_t /*left*/) { declare(*command); });
+    command->callback([&exit_code, run] { exit_code = run(); });
   };
 
   CheckOptions check;
-  AddCheckOptions(add("check", "Check the types, shapes and structure of models",
-                      [&] { return Check(check, console); }),
-                  check);
+  add(
+      "check", "Check the types, shapes and structure of models",
+      [&](CLI::App& command) { AddCheckOptions(command, check); },
+      [&] { return Check(check, console); });
 
   std::string model;
   ir::CompileOptions compile{.context = {.dump = {.enabled = false}}};
   bool json = false;
-  CLI::App& shapes =
-      add("shapes", "Print the input sizes that a model accepts, and the sizes that it gives",
-          [&] { return Shapes(model, compile, json, console); });
-  shapes.add_option("MODEL", model, kModelHelp)->required()->type_name("");
-  shapes.add_flag("--json", json, "Print one JSON object");
-  AddCompileOptions(shapes, compile);
+  add(
+      "shapes", "Print the input sizes that a model accepts, and the sizes that it gives",
+      [&](CLI::App& command) {
+        AddModel(command, model);
+        command.add_flag("--json", json, "Print one JSON object");
+        AddCompileOptions(command, compile);
+      },
+      [&] { return Shapes(model, compile, json, console); });
 
   std::vector<std::string> paths;
   std::string format = "text";
@@ -255,46 +273,51 @@ int Main(std::vector<std::string> arguments, const Console& console) {
                                                  {"markdown", Format::kMarkdown},
                                                  {"sarif", Format::kSarif},
                                                  {"html", Format::kHtml}};
-  CLI::App& explain =
-      add("explain", "Show stored reports again, with equal failures of many ranks as one",
-          [&] { return Explain(paths, formats.at(format), all_frames, console); });
-  explain.add_option("PATH", paths, "A dump, or a folder with dumps under it")
-      ->required()
-      ->type_name("");
-  explain.add_option("--format", format, "The form of the output")
-      ->check(CLI::IsMember(formats))
-      ->type_name("");
-  explain.add_flag("--all-frames", all_frames, "Show library frames too");
+  add(
+      "explain", "Show stored reports again, with equal failures of many ranks as one",
+      [&](CLI::App& command) {
+        command.add_option("PATH", paths, "A dump, or a folder with dumps under it")
+            ->required()
+            ->type_name("");
+        command.add_option("--format", format, "The form of the output")
+            ->check(CLI::IsMember(formats))
+            ->type_name("");
+        command.add_flag("--all-frames", all_frames, "Show library frames too");
+      },
+      [&] { return Explain(paths, formats.at(format), all_frames, console); });
 
-  CLI::App& print = add("print", "Print a model as typed IR, with the origin of each node",
-                        [&] { return Print(model, compile, console); });
-  print.add_option("MODEL", model, kModelHelp)->required()->type_name("");
-  AddCompileOptions(print, compile);
+  add(
+      "print", "Print a model as typed IR, with the origin of each node",
+      [&](CLI::App& command) {
+        AddModel(command, model);
+        AddCompileOptions(command, compile);
+      },
+      [&] { return Print(model, compile, console); });
 
   std::string rule;
   bool markdown = false;
-  CLI::App& rules = add("rules", "List the rules, or explain one with an example and its fix",
-                        [&] { return Rules(rule, markdown, console); });
-  rules.add_option("ID", rule, "A rule's id or name")->type_name("");
-  rules.add_flag("--markdown", markdown, "Write Markdown");
+  add(
+      "rules", "List the rules, or explain one with an example and its fix",
+      [&](CLI::App& command) {
+        command.add_option("ID", rule, "A rule's id or name")->type_name("");
+        command.add_flag("--markdown", markdown, "Write Markdown");
+      },
+      [&] { return Rules(rule, markdown, console); });
 
-  WriteTableOptions table_options{.compile = compile};
-  CLI::App& table = add("table", "Write a debug table, which maps node names and handles to source",
-                        [&] { return WriteTable(table_options, console); });
-  table.add_option("MODEL", table_options.model, kModelHelp)->required()->type_name("");
-  table.add_option("-o,--output", table_options.output, "The table's file, or - for stdout")
-      ->required()
-      ->type_name("FILE");
-  table.add_flag("--embed-source", table_options.embed_source,
-                 "Put the source text into the table, and not only its hash");
-  AddCompileOptions(table, table_options.compile);
+  WriteTableOptions table{.compile = compile};
+  add(
+      "table", "Write a debug table, which maps node names and handles to source",
+      [&](CLI::App& command) { AddTableOptions(command, table); },
+      [&] { return WriteTable(table, console); });
 
   SymbolizeOptions symbolize;
-  CLI::App& look_up =
-      add("symbolize", "Find the source of the nodes and handles that a runtime's errors name",
-          [&] { return Symbolize(symbolize, compile, console); });
-  AddSymbolizeOptions(look_up, symbolize);
-  AddLinesFrom(look_up, compile);
+  add(
+      "symbolize", "Find the source of the nodes and handles that a runtime's errors name",
+      [&](CLI::App& command) {
+        AddSymbolizeOptions(command, symbolize);
+        AddLinesFrom(command, compile);
+      },
+      [&] { return Symbolize(symbolize, compile, console); });
 
   try {
     std::ranges::reverse(arguments);
