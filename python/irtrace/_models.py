@@ -30,6 +30,7 @@ StrPath = str | os.PathLike[str]
 Model = StrPath | bytes | _ModelProto | _OnnxProgram
 Dims = Mapping[str, int | range]
 Dim = int | str | None
+InputShapes = Mapping[str, Sequence[Dim]]
 
 
 class ModelError(ValueError):
@@ -106,11 +107,12 @@ def check(
     model: Model,
     *,
     dims: Dims | None = None,
-    input_shapes: Mapping[str, Sequence[Dim]] | None = None,
+    input_shapes: InputShapes | None = None,
     inputs: Mapping[str, str] | None = None,
     runtime: str | None = None,
     levels: Mapping[str, Level | str] | None = None,
     warnings_as_errors: bool = False,
+    lines_from: StrPath | None = None,
     path_map: Mapping[StrPath, StrPath] | None = None,
     sarif: StrPath | None = None,
     dump: bool | StrPath = True,
@@ -124,20 +126,17 @@ def check(
         inputs: The types of inputs in the IR's syntax, such as "bool[1]{0}".
         runtime: "onnxruntime" also asks whether it has a kernel for each node.
         levels: Levels by rule.
+        lines_from: The model as it was before an optimiser stripped its Python lines.
+        path_map: Where source files lie now, by the folder that they were in.
         dump: Whether an error leaves a dump, or the folder to leave it under.
 
     Raises:
         ModelError: The model cannot be read, or an argument does not fit it.
     """
-    shown = {
-        name: ",".join("?" if dim is None else str(dim) for dim in shape)
-        for name, shape in (input_shapes or {}).items()
-    }
     options = [
-        *_size_options(dims, inputs),
-        *_pairs("--input-shape", shown),
+        *_size_options(dims, input_shapes, inputs),
+        *_source_options(lines_from, path_map),
         *_pairs("--level", {rule: str(level) for rule, level in (levels or {}).items()}),
-        *_pairs("--path-map", {os.fspath(a): os.fspath(b) for a, b in (path_map or {}).items()}),
     ]
     if runtime is not None:
         options.append(f"--runtime={runtime}")
@@ -153,14 +152,21 @@ def check(
 
 
 def shapes(
-    model: Model, *, dims: Dims | None = None, inputs: Mapping[str, str] | None = None
+    model: Model,
+    *,
+    dims: Dims | None = None,
+    input_shapes: InputShapes | None = None,
+    inputs: Mapping[str, str] | None = None,
+    lines_from: StrPath | None = None,
+    path_map: Mapping[StrPath, StrPath] | None = None,
 ) -> Shapes:
     """The sizes at which a model runs, and its outputs' shapes, as `irtrace shapes` gives them.
 
     The arguments are those of `check`. A model that has an error whatever its sizes raises a
     `ModelError` with the message.
     """
-    contract = _run("shapes", model, _size_options(dims, inputs), errors_are_data=False)
+    options = [*_size_options(dims, input_shapes, inputs), *_source_options(lines_from, path_map)]
+    contract = _run("shapes", model, options, errors_are_data=False)
     known = Requirement.__dataclass_fields__
     requires = [
         Requirement(**{key: value for key, value in each.items() if key in known})
@@ -174,7 +180,17 @@ def _pairs(option: str, values: Mapping[str, str]) -> Iterable[str]:
     return [f"{option}={name}={value}" for name, value in values.items()]
 
 
-def _size_options(dims: Dims | None, inputs: Mapping[str, str] | None) -> list[str]:
+def _source_options(
+    lines_from: StrPath | None, path_map: Mapping[StrPath, StrPath] | None
+) -> list[str]:
+    folders = {os.fspath(old): os.fspath(new) for old, new in (path_map or {}).items()}
+    original = [] if lines_from is None else [f"--lines-from={os.fspath(lines_from)}"]
+    return [*original, *_pairs("--path-map", folders)]
+
+
+def _size_options(
+    dims: Dims | None, input_shapes: InputShapes | None, inputs: Mapping[str, str] | None
+) -> list[str]:
     sizes = {}
     for name, size in (dims or {}).items():
         if not isinstance(size, range):
@@ -183,7 +199,15 @@ def _size_options(dims: Dims | None, inputs: Mapping[str, str] | None) -> list[s
             sizes[name] = f"{min(size[0], size[-1])}..{max(size[0], size[-1])}:{abs(size.step)}"
         else:
             raise ModelError(f"the sizes of {name!r} are {size}, which is empty")
-    return [*_pairs("--dim", sizes), *_pairs("--input", inputs or {})]
+    shown = {
+        name: ",".join("?" if dim is None else str(dim) for dim in shape)
+        for name, shape in (input_shapes or {}).items()
+    }
+    return [
+        *_pairs("--dim", sizes),
+        *_pairs("--input-shape", shown),
+        *_pairs("--input", inputs or {}),
+    ]
 
 
 @contextmanager

@@ -59,6 +59,17 @@ def test_options(join, tmp_path, dumps):
     assert len(lowered.warnings) == 1
 
 
+def test_shapes_at_a_given_shape(join):
+    contract = irtrace.shapes(join, input_shapes={"a": ["n", 3], "b": ["n", 3]})
+    assert (contract.outputs, contract.requires) == ({"y": ["n", 6]}, [])
+
+
+def test_lines_from_the_original(unet):
+    stripped = unet.read_bytes().replace(b"pkg.torch.onnx.", b"pkg.other.tool.")
+    assert irtrace.check(stripped).errors[0].line is None
+    assert irtrace.check(stripped, lines_from=unet).errors[0].line == 15
+
+
 def test_bad_input_names_its_cause(join, tmp_path):
     with pytest.raises(irtrace.ModelError, match=r"missing\.onnx"):
         irtrace.check(tmp_path / "missing.onnx")
