@@ -30,6 +30,10 @@ constexpr size_t kKeysWithValues = 256;
 constexpr size_t kKeysWithShapes = 4096;
 constexpr size_t kMaxRounds = 64;
 
+// What is spent on a graph's evaluations that serve only to be more exact.
+constexpr size_t kSpareKeys = 32;
+constexpr size_t kSpareNodes = 8192;
+
 constexpr size_t kNoDepth = std::numeric_limits<size_t>::max();
 
 using Types = absl::InlinedVector<const Type*, 6>;
@@ -140,6 +144,14 @@ class Analyzer final : public Inference {
     const Type* result = Dispatch(callee, arguments, {});
     mode_ = mode;
     return std::exchange(faults_, faults) == faults ? result : nullptr;
+  }
+
+  size_t faults() const override { return faults_; }
+
+  bool CanAffordAgain(const Graph& graph) const override {
+    const auto load = loads_.find(&graph);
+    const size_t keys = load != loads_.end() ? load->second.keys : 0;
+    return keys <= 2 || (keys < kSpareKeys && keys * graph.nodes.size() < kSpareNodes);
   }
 
   const Node* SettingBehind(size_t operand) const override {

@@ -85,9 +85,11 @@ std::string OriginText(const TypePool& types, const Trail::Step& origin) {
   const Node& node = *origin.value.node;
   const std::string fact = FactText(types, origin);
   if (node.kind == NodeKind::kCall) return absl::StrCat(NodeText(origin.value), " makes ", fact);
-  const std::string_view role = node.kind == NodeKind::kParameter ? "input"
-                                : IsWeight(node)                  ? "weight"
-                                                                  : "constant";
+  const bool is_main = origin.value.activation->caller == nullptr;
+  const std::string_view role = node.kind == NodeKind::kParameter
+                                    ? (is_main ? "input" : "parameter")
+                                : IsWeight(node) ? "weight"
+                                                 : "constant";
   const bool is_dim = origin.fact.part == Part::kDim;
   return absl::StrCat(role, " ", node.name,
                       origin.fact.part == Part::kValue ? " holds "

@@ -130,6 +130,13 @@ class Inference {
   // Evaluates it without reporting or keeping anything. Null if it has a fault.
   virtual const Type* Try(const Type* callee, std::span<const Type* const> arguments) = 0;
 
+  // Grows with each fault that is not excused, also in a call that was evaluated before.
+  virtual size_t faults() const = 0;
+
+  // False once a graph has been evaluated so often that it is not worth another set of arguments
+  // just to be more exact.
+  virtual bool CanAffordAgain(const Graph& graph) const = 0;
+
   // The input of the program that decides an operand, if that is a flag or a number that the caller
   // sets, and no data takes part. Otherwise null.
   virtual const Node* SettingBehind(size_t operand) const = 0;

@@ -33,6 +33,7 @@ Requirements RequirementsOf(const Analysis& analysis, std::span<const Expr> symb
   Substitution plain;
   absl::flat_hash_set<std::tuple<const Activation*, Expr, bool>> visited;
   absl::flat_hash_set<std::tuple<Expr, Expr, bool>> seen;
+  absl::flat_hash_set<std::tuple<const Node*, Expr, Expr>> decided;
   absl::flat_hash_set<const Node*> undecided;
   const auto leave_undecided = [&](const Node* node) {
     if (undecided.insert(node).second) all.undecided.push_back(node);
@@ -61,10 +62,15 @@ Requirements RequirementsOf(const Analysis& analysis, std::span<const Expr> symb
                                   plain(demand.condition.broadcasts), demand.node,
                                   std::string(here.branch)};
     const Expr either = requirement.either();
+    const auto own = std::tuple(demand.node, demand.condition.holds, demand.condition.broadcasts);
     if (!is_decidable(either)) {
-      leave_undecided(demand.node);
-    } else if (either != 1 &&
-               seen.emplace(requirement.holds, requirement.broadcasts, here.avoidable).second) {
+      // A loop's later rounds mostly ask again what its first has.
+      if (!decided.contains(own)) leave_undecided(demand.node);
+      continue;
+    }
+    decided.insert(own);
+    if (either != 1 &&
+        seen.emplace(requirement.holds, requirement.broadcasts, here.avoidable).second) {
       (here.avoidable ? all.avoidable : all.binding).push_back(requirement);
     }
   }

@@ -1,4 +1,4 @@
-// Operators that call subgraphs, which they take as their last operands.
+// If, Scan and SequenceMap.
 
 #include <algorithm>
 #include <array>
@@ -12,58 +12,16 @@
 #include "irtrace/ir/graph/rules.h"
 #include "irtrace/ir/onnx/ops/definitions.h"
 #include "irtrace/ir/onnx/ops/op.h"
+#include "irtrace/ir/onnx/ops/subgraphs.h"
 
 namespace irtrace::onnx {
 namespace {
 
-using ir::DType;
 using ir::Type;
 using ir::TypeKind;
-using Types = std::vector<const Type*>;
-
-// A carried type widens at least one step in each round, so this is far more than any loop needs.
-constexpr size_t kMaxRounds = 2 * ir::kMaxRank;
-
-void GiveAll(Op& op, const Type* type) {
-  for (size_t output = 0; output < op.outputs(); ++output) op.GiveWhole(type, output);
-}
-
-// Whether the last `count` operands are graphs that each give `results` values, and the first
-// `deciding` have not failed. If not, the results are given.
-bool CanRun(Op& op, size_t count, size_t results, size_t deciding) {
-  for (size_t i = 0; i < deciding; ++i) {
-    if (op.At(i).is(TypeKind::kError)) return GiveAll(op, op.types().Error()), false;
-  }
-  for (size_t back = 1; back <= count; ++back) {
-    const Type& callee = op.At(op.count() > back ? op.count() - back : SIZE_MAX);
-    op.Require(callee.is_function(), kBadAttribute,
-               {"needs ", Count{static_cast<int64_t>(count), "subgraph"}});
-    // It may be an attribute of the enclosing function.
-    if (callee.graph == nullptr) return false;
-    op.Require(callee.graph->outputs.size() == results, kWrongArity,
-               {"needs ", Count{static_cast<int64_t>(results), "output"}, " from its subgraph ",
-                callee.graph->name, ", but that has ", std::ssize(callee.graph->outputs)});
-  }
-  return !op.failed();
-}
-
-// The `count` results of a call. A failure or an unknown result stands for each.
-Types Unpack(const Type* result, size_t count) {
-  if (count != 1 && result->is(TypeKind::kTuple))
-    return {result->elements.begin(), result->elements.end()};
-  return Types(count, result);
-}
 
 void GiveEach(Op& op, const Types& results) {
   for (size_t output = 0; output < results.size(); ++output) op.GiveWhole(results[output], output);
-}
-
-const Type* WithAxis(ir::TypePool& types, const Type* item, int64_t axis, const Size& size) {
-  const std::optional<int64_t> normal = NormalAxis(axis, std::ssize(item->dims) + 1);
-  if (!item->ranked || !normal) return types.WithoutShapes(item);
-  Ints dims(item->dims.begin(), item->dims.end());
-  dims.insert(dims.begin() + *normal, DimOf(size.expr));
-  return types.Tensor(item->dtype, dims);
 }
 
 // Where sizes choose the branch, they also choose each dim of a result.
@@ -96,7 +54,7 @@ void If(Op& op) {
   const auto give = [&](const Type* result) { GiveEach(op, Unpack(result, op.outputs())); };
   if (truth.truth.is_number()) return give(call(truth.holds(), {}));
 
-  const bool by_sizes = truth.truth.symbolic() && truth.truth->fresh == 0;
+  const bool by_sizes = IsBySizes(truth);
   const ir::Node* setting = by_sizes ? nullptr : inference.SettingBehind(0);
   const auto branch = [&](bool arm) {
     const ir::Expr when = !by_sizes ? 1 : arm ? truth.truth : Not(truth.truth);
@@ -133,131 +91,6 @@ void If(Op& op) {
       results[i] = Chosen(op.types(), truth.truth, *if_true[i], *if_false[i], results[i]);
   }
   GiveEach(op, results);
-}
-
-// A subgraph that is called again and again, and passes values on to its next round.
-struct Body {
-  Types arguments;
-  std::vector<const ir::Node*> sources;
-  size_t first_carried_argument = 0;
-  size_t first_carried_result = 0;
-  size_t carried = 0;
-  // Whether there is a first round.
-  Claim runs = true;
-};
-
-Types CallOnce(const Op& op, const Body& body) {
-  const Type& callee = op.At(op.count() - 1);
-  const size_t count = callee.graph->outputs.size();
-  if (body.runs.fails()) {
-    const Type* result = op.inference().Try(&callee, body.arguments);
-    return Unpack(result != nullptr ? result : op.types().Unknown(), count);
-  }
-  ir::Branch branch;
-  if (!body.runs.holds())
-    branch.description = absl::StrCat("in the body of ", NameOf(op.inference().node()));
-  if (body.runs.truth.symbolic() && body.runs.truth->fresh == 0) branch.when = body.runs.truth;
-  return Unpack(op.inference().Call(&callee, body.arguments, body.sources, branch), count);
-}
-
-// Calls the body until the types that it carries are stable, and returns its results.
-Types Iterate(Op& op, Body body) {
-  ir::TypePool& types = op.types();
-  for (size_t round = 0;; ++round) {
-    const Types results = CallOnce(op, body);
-    // Another round would report the same fault in other words.
-    if (std::ranges::count(results, types.Error()) > 0) return results;
-    bool widened = false;
-    for (size_t i = 0; i < body.carried; ++i) {
-      const Type*& given = body.arguments[body.first_carried_argument + i];
-      const Type* returned = types.WithoutValues(results[body.first_carried_result + i]);
-      // A body may fill an optional that it was given, and return its content.
-      if (given->is(TypeKind::kOptional) && !returned->is(TypeKind::kOptional)) continue;
-      const Type* joined = round < kMaxRounds ? types.Join(given, returned) : types.Unknown();
-      if (joined == nullptr) {
-        const ir::Node* output =
-            op.At(op.count() - 1).graph->outputs[body.first_carried_result + i];
-        op.fault() = {.rule = &ir::kBranchMismatch,
-                      .message = absl::StrCat(op.name(), " gives its body ",
-                                              ToString(types, *given), " as carried value ", i,
-                                              ", but gets back ", ToString(types, *returned)),
-                      .related = {{output != nullptr ? output->debug_info : DebugInfo(),
-                                   "the body's result is made here"}}};
-        return results;
-      }
-      widened |= std::exchange(given, joined) != joined;
-    }
-    if (!widened) return results;
-  }
-}
-
-// The same, but more precise for a body that settles in its first round, as by broadcasting.
-Types Settle(Op& op, const Body& body) {
-  Types first = CallOnce(op, body);
-  Body next = body;
-  for (size_t i = 0; i < body.carried; ++i)
-    next.arguments[body.first_carried_argument + i] =
-        op.types().WithoutValues(first[body.first_carried_result + i]);
-  if (next.arguments == body.arguments || std::ranges::count(first, op.types().Error()) > 0)
-    return first;
-  const Type* second = op.inference().Try(&op.At(op.count() - 1), next.arguments);
-  const bool joins = std::ranges::equal(
-      body.arguments, next.arguments,
-      [&](const Type* a, const Type* b) { return op.types().Join(a, b) != nullptr; });
-  return joins && second != nullptr && Unpack(second, first.size()) == first ? first
-                                                                             : Iterate(op, body);
-}
-
-// What a loop gives for a value that it was given and that its body returns.
-const Type* Carried(ir::TypePool& types, const Claim& runs, const Type* given,
-                    const Type* returned) {
-  if (runs.fails()) return given;
-  const Type* joined = runs.holds() ? nullptr : types.Join(given, returned);
-  return types.WithoutValues(joined != nullptr ? joined : returned);
-}
-
-// The body's own word on the rank of its counter or its condition decides.
-const Type* Single(const Op& op, size_t parameter, DType dtype, int64_t rank, ir::Scalar value) {
-  const auto& parameters = op.At(op.count() - 1).graph->parameters;
-  const Type* declared = parameter < parameters.size() ? parameters[parameter]->type : nullptr;
-  if (declared != nullptr && declared->ranked && parameter == 0) rank = std::ssize(declared->dims);
-  return op.types().Tensor(dtype, Ints(std::max<int64_t>(rank, 0), 1), {&value, 1});
-}
-
-void Loop(Op& op) {
-  if (!CanRun(op, 1, op.outputs() + 1, 2)) return;
-  const size_t carried = op.count() > 3 ? op.count() - 3 : 0;
-  op.Require(carried <= op.outputs(), kWrongArity,
-             {"carries ", Count{static_cast<int64_t>(carried), "value"}, ", but has ",
-              Count{static_cast<int64_t>(op.outputs()), "output"}});
-  const bool has_condition = op.count() > 2 && op.Has(1);
-  op.NeedScalar(0);
-  if (has_condition) op.NeedScalar(1);
-  if (op.failed()) return;
-  // The body is entered only while the condition holds.
-  Body body{{Single(op, 0, DType::kI64, 0, {}),
-             Single(op, 1, DType::kBool, has_condition ? op.Rank(1) : 0, ir::Scalar::Int(1))},
-            {nullptr, nullptr},
-            2,
-            1,
-            carried};
-  for (size_t i = 2; i < 2 + carried; ++i) {
-    body.arguments.push_back(op.types().WithoutValues(&op.At(i)));
-    body.sources.push_back(op.inference().node().operands[i]);
-  }
-  const Claim starts = !has_condition || op.Value(1) != 0;
-  body.runs = starts && (!op.Has(0) || op.Value(0) > 0);
-  const Types results = Settle(op, body);
-  const bool to_limit = starts.holds() && ir::Truth(*results[0]) == true;
-  const Size trips = body.runs.fails() ? 0 : to_limit ? Max(op.Value(0), 0) : Size();
-  for (size_t i = 0; i < op.outputs(); ++i) {
-    // Without a round, onnxruntime takes the shape of an item from what the model records.
-    const Type* item =
-        body.runs.fails() ? op.types().WithoutShapes(results[i + 1]) : results[i + 1];
-    op.GiveWhole(i < carried ? Carried(op.types(), body.runs, &op.At(i + 2), results[i + 1])
-                             : WithAxis(op.types(), item, 0, trips),
-                 i);
-  }
 }
 
 const Type* WithoutAxis(ir::TypePool& types, const Type* tensor, int64_t axis) {
@@ -365,7 +198,6 @@ void SequenceMap(Op& op) {
 
 constexpr std::array kRows = std::to_array<Definition>({
     {"If", If, Flow::kCalled, Only(0)},
-    {"Loop", Loop, Flow::kCalled, Only(0) | Only(1)},
     {"Scan", Scan, Flow::kCalled},
     {"SequenceMap", SequenceMap, Flow::kCalled},
 });

@@ -27,34 +27,6 @@ TEST_CASE("a branch that is provably not taken raises nothing") {
   CHECK(Text(text).outputs == "f32[*]");
 }
 
-TEST_CASE("a loop-carried shape that changes is widened, and scan outputs count the trips") {
-  const TestProgram program = Text(R"(g (float[1,4] x) => (float[] y, float[] steps) {
-    n = Constant <value_int = 3> ()
-    y, steps = Loop(n, "", x) <body = b (int64 i, bool c, float[] v) => (bool go, float[] w, float[] s) {
-      go = Identity(c)
-      w = Concat <axis = 0> (v, x)
-      s = Relu(x)
-    }>
-  })");
-  CHECK(program.messages.empty());
-  CHECK(program.outputs == "f32[?,4], f32[3,1,4]");
-}
-
-TEST_CASE("a loop's body is checked unless it never runs") {
-  const auto loop = [](int trips, std::string_view body) {
-    return Text(absl::StrCat(
-        "g (float[2,3] x) => (float[] y) { n = Constant <value_int = ", trips,
-        R"(> () y = Loop(n, "", x) <body = b (int64 i, bool c, float[] v) => (bool c, float[] w) { w = )",
-        body, " }> }"));
-  };
-  CHECK(loop(2, "MatMul(v, v)").reports.size() == 1);
-  CHECK(loop(0, "MatMul(v, v)").outputs == "f32[2,3]");
-  CHECK(loop(0, "MatMul(v, v)").messages.empty());
-  CHECK_THAT(
-      loop(2, "Cast <to = 7> (v)").messages,
-      ContainsSubstring("gives its body f32[2,3] as carried value 0, but gets back i64[2,3]"));
-}
-
 TEST_CASE("Scan slices its inputs and stacks its outputs") {
   const std::string_view text =
       R"(g (float[4] h, float[5,4] a, float[T,4] b) => (float[] last, float[] all) {

@@ -36,13 +36,12 @@ Table MakeTable() {
 }  // namespace
 
 std::vector<Family> AllFamilies() {
-  return {AttentionFamily(),  ControlFlowFamily(),     ElementwiseFamily(),
-          GenerationFamily(), GeneratorFamily(),       ImageFamily(),
-          IndexingFamily(),   MachineLearningFamily(), NormalizationFamily(),
-          ProductFamily(),    QuantizationFamily(),    RecurrentFamily(),
-          ReductionFamily(),  ReshapingFamily(),       RuntimeAttentionFamily(),
-          SequenceFamily(),   SignalFamily(),          SlicingFamily(),
-          WindowFamily()};
+  return {
+      AttentionFamily(),       ControlFlowFamily(),   ElementwiseFamily(), GenerationFamily(),
+      GeneratorFamily(),       ImageFamily(),         IndexingFamily(),    LoopFamily(),
+      MachineLearningFamily(), NormalizationFamily(), ProductFamily(),     QuantizationFamily(),
+      RecurrentFamily(),       ReductionFamily(),     ReshapingFamily(),   RuntimeAttentionFamily(),
+      SequenceFamily(),        SignalFamily(),        SlicingFamily(),     WindowFamily()};
 }
 
 std::string TableName(std::string_view domain, std::string_view name) {

@@ -57,6 +57,7 @@ Family GenerationFamily();
 Family GeneratorFamily();
 Family ImageFamily();
 Family IndexingFamily();
+Family LoopFamily();
 Family MachineLearningFamily();
 Family NormalizationFamily();
 Family ProductFamily();

@@ -41,6 +41,9 @@ inline Claim operator&&(const Claim& a, const Claim& b) {
   return {And(a.truth, b.truth), !plainly_false && (a.open || b.open)};
 }
 
+// A condition of which no size of the inputs says whether it holds.
+inline ir::Expr Undecidable(ir::ExprPool& pool) { return AtLeast(pool.NewSymbol({}), 0); }
+
 struct Size {
   Size() = default;
   // NOLINTNEXTLINE(google-explicit-constructor): a number is a size.
