@@ -52,6 +52,20 @@ Expr DivideRest(Polynomial rest, int64_t divisor) {
          numerator->pool->Intern({.kind = ExprKind::kFloorDiv, .operands = {{numerator, divisor}}});
 }
 
+// What is left of x without x // 2 is (x + 1) // 2. It is the half of a size that was padded to be
+// even.
+Expr WithUpperHalf(const Polynomial& sum) {
+  const Expr all = sum.ToExpr();
+  if (sum.terms.size() != 2) return all;
+  const auto [whole, times] = sum.terms[0];
+  const auto [half, less] = sum.terms[1];
+  if (times != -less || !IsDividedByNumber(half)) return all;
+  for (const Expr x : {whole, whole + 1}) {
+    if (FloorDiv(x, 2) == half) return all + (FloorDiv(x + 1, 2) - (x - half)) * times;
+  }
+  return all;
+}
+
 Expr DivideByNumber(Expr a, int64_t divisor) {
   if (divisor < 0) return FloorDiv(0 - a, 0 - Expr(divisor));
   const Polynomial all(a);
@@ -65,7 +79,7 @@ Expr DivideByNumber(Expr a, int64_t divisor) {
       rest.Add(monomial, coefficient);
     }
   }
-  return whole.ToExpr() +
+  return WithUpperHalf(whole) +
          (rest.terms.empty() ? FloorDiv(rest.constant, divisor) : DivideRest(rest, divisor));
 }
 

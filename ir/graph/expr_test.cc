@@ -22,6 +22,8 @@ TEST_CASE("equal sizes are one expression") {
   CHECK(Canonical("h // 2 // 4") == "h // 8");
   CHECK(Canonical("(6 * h + 3) // 4") == "(3 * h + 1) // 2");
   CHECK(Canonical("h + (7 - h % 7) % 7") == "7 * ((h + 6) // 7)");
+  CHECK(Canonical("(h + h % 2) // 2") == "(h + 1) // 2");
+  CHECK(Canonical("(h // 4 + 1 + (h // 4 + 1) % 2) // 2") == "h // 8 + 1");
   CHECK(Canonical("(a + 1) * (b + 1) * 6 // (2 * a + 2)") == "3 * b + 3");
   CHECK(Canonical("max(a + 1, b + 1, 1) - 1") == "max(a, b)");
   CHECK(Canonical("min(h % 8, 8)") == "h % 8");
