@@ -5,6 +5,7 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "irtrace/ir/graph/expr_text.h"
+#include "irtrace/trace/provenance.h"
 #include "irtrace/trace/text.h"
 #include "irtrace/trace/trace_manager.h"
 
@@ -28,8 +29,12 @@ std::string ContractLine::Place() const {
 }
 
 ContractLine LineOf(const Node& node) {
-  ContractLine line{.node = std::string(NameOf(node)),
-                    .source = UserFrame(*TraceManager::Current(), node.debug_info)};
+  const TraceManager& traces = *TraceManager::Current();
+  const CallStack stack = InlinedStack(traces, node.debug_info);
+  ContractLine line{.node = std::string(NameOf(node)), .source = UserFrame(traces, stack)};
+  line.in_library = std::ranges::any_of(stack.frames, [&](const CallFrame& frame) {
+    return frame.location.known() && RoleOf(Resolve(traces, frame)) == PathRole::kLibrary;
+  });
   line.module = ModulePath(line.source.modules);
   return line;
 }
@@ -64,6 +69,8 @@ std::vector<std::string> AlignedLines(std::span<const ContractLine> lines, bool 
                                    padded(line.Place(), places), "  ",
                                    Abbreviated(Printable(source), kMaxSourceShown)));
     absl::StripTrailingAsciiWhitespace(&aligned.back());
+    if (line.in_library && !line.module.empty())
+      aligned.push_back(absl::StrCat("  (in the module ", Printable(line.module), ")"));
     if (!line.branch.empty()) aligned.push_back(absl::StrCat("  (", Printable(line.branch), ")"));
     if (!line.broadcasts.empty())
       aligned.push_back(

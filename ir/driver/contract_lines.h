@@ -21,6 +21,8 @@ struct ContractLine {
   // The innermost frame of user code.
   SourceFrame source;
   std::string module;
+  // The node was made within a library that `source` calls.
+  bool in_library = false;
 
   std::string Either() const { return broadcasts.empty() ? holds : holds + " or " + broadcasts; }
   // "model.py:19", or else the node's name.
@@ -31,8 +33,8 @@ struct ContractLine {
 ContractLine LineOf(const Node& node);
 std::vector<ContractLine> LinesOf(std::span<const Requirement> requirements);
 
-// The conditions, their places and perhaps their source text, in columns. A case that holds only by
-// broadcasting, and a branch, each follow on a line of their own.
+// The conditions, their places and perhaps their source text, in columns. A module of a library, a
+// branch and a case that holds only by broadcasting each follow on a line of their own.
 std::vector<std::string> AlignedLines(std::span<const ContractLine> lines, bool with_source);
 
 }  // namespace irtrace::ir

@@ -126,6 +126,83 @@ TEST_CASE("a range fails at its first size that does, however long it is") {
              ContainsSubstring("at height = 0"));
 }
 
+TEST_CASE("where a condition is unknown, the sizes of a range are tried in turn") {
+  const auto square = [](std::string dim) {
+    return Ir(R"(graph @g(%x: f32[batch,t]) {
+      %lead = Shape<end=1>(%x)
+      %t = Shape<start=1>(%x)
+      %float = Cast<to=1>(%t)
+      %root = Sqrt(%float)
+      %side = Cast<to=7>(%root)
+      %target = Concat<axis=0>(%lead, %side, %side)
+      %y = Reshape(%x, %target)
+      return %y
+    })",
+              {.dims = {std::move(dim)}});
+  };
+  CHECK_THAT(square("t=1..64:3").messages, ContainsSubstring("at t = 7, the first"));
+  const TestProgram sound = square("t=1..49:24");
+  CHECK(sound.messages.empty());
+  CHECK(sound.doubts.empty());
+  CHECK_THAT(square("batch=1..1000").doubts,
+             StartsWith("whether the sizes from batch = 257 on run"));
+}
+
+TEST_CASE("a computed size of 0 in a Reshape's target copies an axis") {
+  CHECK(Ir(R"(graph @g(%x: f32[t]) {
+      %from = const i64[1]{3}
+      %to = const i64[1]{9223372036854775807}
+      %one = const i64[1]{1}
+      %tail = Slice(%x, %from, %to)
+      %left = Shape(%tail)
+      %target = Concat<axis=0>(%one, %left)
+      %y = Reshape(%tail, %target)
+      return %y
+    })")
+            .conditions == "t >= 4");
+}
+
+TEST_CASE("the places of a tensor of ones count from 0") {
+  constexpr std::string_view kText = R"(graph @g(%x: f32[t], %table: f32[8]) {
+      %size = Shape(%x)
+      %ones = ConstantOfShape<value=i64[1]{1}>(%size)
+      %places = NonZero(%ones)
+      %y = Gather(%table, %places)
+      return %y
+    })";
+  CHECK(Ir(kText).conditions == "t <= 8");
+  CHECK(Ir(kText, {.dims = {"t=8"}}).messages.empty());
+  for (const char* dim : {"t=9", "t=5000"})
+    CHECK_THAT(Ir(kText, {.dims = {dim}}).messages, StartsWith("error[ONX020"));
+}
+
+TEST_CASE("an open count of float steps is claimed only where no rounding can change it") {
+  const auto steps = [](std::string_view step) {
+    return Ir(absl::StrCat("graph @g(%x: f32[t]) {\n%step = const f32[]{", step, R"(}
+      %zero = const f32[]{0}
+      %t = Size(%x)
+      %float = Cast<to=1>(%t)
+      %limit = Mul(%float, %step)
+      %y = Range(%zero, %limit, %step)
+      return %y
+    })"))
+        .outputs;
+  };
+  CHECK(steps("0.25") == "f32[t]");
+  CHECK(steps("0.1") == "f32[?]");
+}
+
+TEST_CASE("of two sizes of 1 that broadcast, the input's is traced back") {
+  CHECK_THAT(Ir(R"(graph @g(%x: f32[1,1,1], %w: f32[1,1,2]) {
+      %scale = const f32[1,1]
+      %scaled = Mul(%scale, %x)
+      %y = Conv(%scaled, %w)
+      return %y
+    })")
+                 .messages,
+             ContainsSubstring("input x has 1 on axis 2"));
+}
+
 TEST_CASE("a dim is bound within a declared expression") {
   const std::string text =
       "g (float[seq] a, float[\"past + seq\"] m) => (float[] y) { y = Concat<axis = 0>(a, m) }";

@@ -17,6 +17,9 @@ constexpr size_t kMaxFrozen = 16;
 constexpr size_t kMaxSizesShown = 8;
 // Of more ranges that start at 0 than this, not every subset is 0 in turn.
 constexpr size_t kMaxZeros = 4;
+// Bounds on the sizes that are tried one by one, and on the nodes that are analysed for them.
+constexpr size_t kMaxTried = 256;
+constexpr size_t kMaxNodesTried = 50'000;
 
 // "batch = 2, seq = 16"
 std::string Spelled(const Assignment& sizes) {
@@ -26,6 +29,20 @@ std::string Spelled(const Assignment& sizes) {
   return Printable(absl::StrCat(
       absl::StrJoin(std::span(sizes).first(std::min(sizes.size(), kMaxSizesShown)), ", ", spell),
       sizes.size() > kMaxSizesShown ? ", ..." : ""));
+}
+
+std::string FirstThatFails(const Assignment& sizes) {
+  return absl::StrCat("this is at ", Spelled(sizes),
+                      ", the first that fails of the sizes asked for");
+}
+
+// Goes on to the next combination. False after the last.
+bool Advance(Assignment& sizes, std::span<const SymbolRange> ranges) {
+  for (size_t i = ranges.size(); i-- > 0;) {
+    if ((sizes[i].second += ranges[i].step) <= ranges[i].last) return true;
+    sizes[i].second = ranges[i].first;
+  }
+  return false;
 }
 
 SymbolRange WithoutZero(SymbolRange range) {
@@ -128,8 +145,7 @@ bool Witnesses::ReportFirstFailure(Contract& contract, std::span<const SymbolRan
   AnalysisOptions options = options_;
   bool first = true;
   options.amend = [&](Diagnostic& diagnostic) {
-    diagnostic.AddNote(absl::StrCat("this is at ", Spelled(shown),
-                                    ", the first that fails of the sizes asked for"));
+    diagnostic.AddNote(FirstThatFails(shown));
     if (!std::exchange(first, false)) return;
     for (const std::string& help : NearestSizes(contract, sizes, {}).advice)
       diagnostic.AddHelp(help);
@@ -175,11 +191,38 @@ bool Witnesses::ReportZeros(std::span<const SymbolRange> ranges) {
   return false;
 }
 
+bool Witnesses::ReportFailureAt(const Assignment& sizes) {
+  AnalysisOptions options = options_;
+  options.amend = [&](Diagnostic& diagnostic) { diagnostic.AddNote(FirstThatFails(sizes)); };
+  const SavedTypes saved = BindSizes(module_, sizes);
+  const Analysis analysis = Analyze(module_, {.quiet = true});
+  Contract rest(analysis, SymbolsOfInputs(module_));
+  const bool fails =
+      (analysis.failed || rest.example().impossible()) &&
+      Fails(analysis.failed ? Assignment() : rest.Completed(rest.NearMiss()), options);
+  Restore(saved);
+  return fails;
+}
+
+// At given sizes, much can be worked out that no expression says, such as a square root.
+void Witnesses::TryInTurn(std::span<const SymbolRange> ranges) {
+  size_t nodes = 1;
+  for (const Graph* graph : module_.graphs()) nodes += graph->nodes.size();
+  Assignment sizes;
+  for (const SymbolRange& range : ranges) sizes.emplace_back(range.symbol, range.first);
+  for (size_t left = std::min(kMaxTried, kMaxNodesTried / nodes); left > 0; --left) {
+    if (ReportFailureAt(sizes) || !Advance(sizes, ranges)) return;
+  }
+  doubts_.push_back(absl::StrCat("whether the sizes from ", Spelled(sizes),
+                                 " on run; `irtrace shapes` shows which conditions are unknown"));
+}
+
 void Witnesses::ReportRanges(std::span<const SymbolRange> ranges) {
   if (ReportZeros(ranges)) return;
   std::vector<SymbolRange> from_one(ranges.size());
   std::ranges::transform(ranges, from_one.begin(), WithoutZero);
-  ReportFirstFailure(contract_, from_one, {});
+  if (!ReportFirstFailure(contract_, from_one, {}) && !contract_.undecided().empty())
+    TryInTurn(from_one);
 }
 
 }  // namespace irtrace::ir

@@ -35,6 +35,9 @@ class Witnesses {
   // Whether it would run if each axis of each input had a symbol of its own.
   bool RunsUntied();
   bool ReportZeros(std::span<const SymbolRange> ranges);
+  // The other symbols may take whatever sizes suit.
+  bool ReportFailureAt(const Assignment& sizes);
+  void TryInTurn(std::span<const SymbolRange> ranges);
   bool ReportFirstFailure(Contract& contract, std::span<const SymbolRange> ranges,
                           const Assignment& fixed);
 

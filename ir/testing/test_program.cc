@@ -3,6 +3,7 @@
 #include <filesystem>
 
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
 #include "irtrace/diag/render_listing.h"
 #include "irtrace/ir/driver/compilation.h"
 #include "irtrace/ir/driver/contract_lines.h"
@@ -60,6 +61,7 @@ TestProgram CompileForTest(const std::string& path, std::string_view bytes,
       }
     }
   }
+  program.doubts = absl::StrJoin(compilation.doubts(), "; ");
   if (options.print) program.printed = Print(module, &compilation.analysis());
   return program;
 }

@@ -23,6 +23,8 @@ struct TestProgram {
   std::string coverage;
   // The contract's requirements, as "a == b [or b == 1] (in a branch); ...".
   std::string conditions;
+  // What was not decided of the sizes, with "; " between.
+  std::string doubts;
   std::string printed;
   // analyze_fail.ir
   std::string dump;

@@ -1,6 +1,7 @@
 #include "irtrace/ir/onnx/ops/arithmetic.h"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 #include <tuple>
 
@@ -238,6 +239,10 @@ Element Convert(ir::TypePool& types, DType from, DType to, const Element& a) {
   if (ir::IsFloat(to)) return {FromFraction(to, value.above, value.below), a.source};
   if (to == DType::kBool) return {Scalar::Of(Not(Equal(value.above, 0))), a.source};
   return ElementOf(to, {TruncDiv(value.above, value.below), a.source});
+}
+
+bool IsBinaryFraction(const ir::TypePool& types, const Element& a) {
+  return std::has_single_bit(static_cast<uint64_t>(FractionOf(types, a.value).below));
 }
 
 Size Scaled(const Size& size, float scale) {

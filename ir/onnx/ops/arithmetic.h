@@ -52,6 +52,9 @@ Element Apply(ir::TypePool& types, Binary op, ir::DType dtype, const Element& a,
 Element Apply(ir::TypePool& types, Unary op, ir::DType dtype, const Element& a);
 Element Convert(ir::TypePool& types, ir::DType from, ir::DType to, const Element& a);
 
+// Whether a float is taken for a fraction that floats can hold, as 3/4 and unlike 1/10.
+bool IsBinaryFraction(const ir::TypePool& types, const Element& a);
+
 // `size` times `scale`, multiplied as floats and rounded down.
 Size Scaled(const Size& size, float scale);
 

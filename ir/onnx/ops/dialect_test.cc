@@ -71,6 +71,8 @@ TEST_CASE("a node is held to its schema") {
 TEST_CASE("faults that one case for each operator leaves out") {
   CheckFails({
       {"MatMul", "f32[2,3,4] f32[5,4,6]", "axis 0 is 2 and 5"},
+      {R"(Conv<auto_pad="SAME_UPPER",dilations=[2]>)", "f32[1,1,9] f32[1,1,3]",
+       "both dilations and auto_pad"},
       {"Gemm<transA=1>", "f32[2,3] f32[3,4]", "a has 2 on axis 0 and b has 3 on axis 0"},
       {R"(Einsum<equation="ij,jk">)", "f32[2,3,4] f32[3,5]", "needs rank 2 for a"},
       {R"(Einsum<equation="ij">)", "f32[2,3] f32[3,5]", "has 1 term in ij, but 2 operands"},
@@ -138,6 +140,7 @@ TEST_CASE("small tensors are evaluated, even in part") {
   CheckGives({
       {"Shape<start=-2>", "f32[5,N,3]", "i64[2]{N,3}"},
       {"Size", "f32[2,3]", "i64[]{6}"},
+      {"NonZero", "f32[2,3]{0,1,0,2,0,3}", "i64[2,3]{0,1,1,1,0,2}"},
       {"Gather<axis=1>", "i64[2,3]{1,2,3,4,5,6} i64[2]{-1,0}", "i64[2,2]{3,1,6,4}"},
       {"Concat<axis=1>", "i64[2,1]{1,2} i64[2,1] i64[2,1]{N,4}", "i64[2,3]{1,?,N,2,?,4}"},
       {"Slice", "i64[5]{0,1,2,3,4} i64[1]{99} i64[1]{-99} i64[1]{0} i64[1]{-2}", "i64[3]{4,2,0}"},

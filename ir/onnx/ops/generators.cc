@@ -94,7 +94,11 @@ void FloatRange(Op& op, const Element& start, const Element& limit, const Elemen
                               Apply(types, Binary::kSub, dtype, limit, start), step);
   const Element count =
       Convert(types, DType::kF64, DType::kI64, Apply(types, Unary::kCeil, DType::kF64, steps));
-  op.Give(Sizes{Max(Size(types.ExprOf(count.value), limit.source), 0)});
+  // With steps such as 0.1, rounding decides whether there is one element more.
+  const bool is_exact =
+      count.value.known() || (IsBinaryFraction(types, start) && IsBinaryFraction(types, limit) &&
+                              IsBinaryFraction(types, step));
+  op.Give(Sizes{is_exact ? Max(Size(types.ExprOf(count.value), limit.source), 0) : Size()});
   const std::optional<Ints> dims = SmallShape(op);
   Elements elements;
   for (Element next = start; dims && std::ssize(elements) < (*dims)[0];

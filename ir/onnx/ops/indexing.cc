@@ -186,14 +186,16 @@ void OneHot(Op& op) {
   op.Give(dims);
 }
 
+bool IsNonZero(const ir::Type& tensor, ir::Scalar value) {
+  return ir::IsFloat(tensor.dtype) ? value.as_float() != 0 : value.as_int() != 0;
+}
+
 // How many of the first `limit` elements of an operand are not zero, if that is known.
 Size CountNonZero(const Op& op, size_t i, const Size& limit) {
   if (!op.At(i).is_constant() || !limit.known()) return {};
   const std::span<const ir::Scalar> values = op.At(i).values;
-  return std::ranges::count_if(
-      values.first(std::min<size_t>(values.size(), limit.number())), [&](ir::Scalar value) {
-        return ir::IsFloat(op.At(i).dtype) ? value.as_float() != 0 : value.as_int() != 0;
-      });
+  return std::ranges::count_if(values.first(std::min<size_t>(values.size(), limit.number())),
+                               [&](ir::Scalar value) { return IsNonZero(op.At(i), value); });
 }
 
 void Compress(Op& op) {
@@ -208,8 +210,26 @@ void Compress(Op& op) {
 }
 
 void NonZero(Op& op) {
+  const ir::Type& tensor = op.At(0);
+  // Exporters count from 0 by asking for the places of a tensor of ones.
+  const std::optional<Span> span = SpanOf(op, 0);
+  const bool has_no_zero = span && (span->least > 0).holds();
+  const Size count = has_no_zero ? op.ElementCount(0) : CountNonZero(op, 0, op.ElementCount(0));
   // onnxruntime gives a scalar one coordinate.
-  op.Give(Sizes{op.Rank(0) > 0 ? op.Rank(0) : Size(), CountNonZero(op, 0, op.ElementCount(0))});
+  op.Give(Sizes{op.Rank(0) > 0 ? op.Rank(0) : Size(), count});
+  if (tensor.is_constant() && SmallShape(op)) {
+    const Ints strides = StridesOf(tensor.dims);
+    Elements places;
+    for (size_t axis = 0; axis < strides.size(); ++axis) {
+      for (int64_t i = 0; i < std::ssize(tensor.values); ++i) {
+        if (IsNonZero(tensor, tensor.values[i]))
+          places.push_back({ir::Scalar::Int(i / strides[axis] % tensor.dims[axis]),
+                            op.Dim(0, static_cast<int64_t>(axis)).source});
+      }
+    }
+    GiveElements(op, std::move(places));
+  }
+  if (has_no_zero && op.Rank(0) == 1) GiveSpans(op, {{Span{0, count - 1}}});
 }
 
 void Unique(Op& op) {
@@ -253,7 +273,7 @@ constexpr std::array kRows = std::to_array<Definition>({
     {"TensorScatter", TensorScatter},
     {"OneHot", OneHot, Flow::kData, Only(1)},
     {"Compress", Compress},
-    {"NonZero", NonZero},
+    {"NonZero", NonZero, Flow::kComputed},
     {"Unique ms:Unique", Unique},
     {"ReverseSequence", ReverseSequence, Flow::kData, Only(1)},
 });

@@ -87,15 +87,18 @@ void Op::Fail(const Rule& rule, Message message) {
 
 void Op::Require(const Claim& claim, const Claim& broadcasts, const Rule& rule, Message message) {
   const Claim either = claim || broadcasts;
-  if (either.holds() || either.truth.unknown() || failed()) return;
+  if (either.holds() || failed()) return;
   if (either.fails() && !either.open) return Fail(rule, message);
-  if (inference_ != nullptr && rule.level == Level::kError)
+  if (inference_ == nullptr || rule.level != Level::kError) return;
+  if (!either.truth.unknown()) {
     inference_->Require({claim.truth, broadcasts.truth});
+  } else if (either.open) {
+    inference_->Require({Undecidable(types_.exprs())});
+  }
 }
 
 void Op::LeaveUndecided(const Size& size) {
-  if (size.open() && inference_ != nullptr)
-    inference_->Require({AtLeast(types_.exprs().NewSymbol({}), 0)});
+  if (size.open() && inference_ != nullptr) inference_->Require({Undecidable(types_.exprs())});
 }
 
 void Op::NeedRank(size_t i, int64_t least, int64_t most) {
@@ -232,8 +235,10 @@ std::optional<Sizes> Op::Broadcast(std::span<const size_t> operands, int64_t ign
       Size& size = shape[rank + axis + ignored];
       const Size own = Dim(i, axis);
       const size_t other = size.source ? size.source->operand : i;
+      // Of two sizes of 1, the one to trace back is not that of a scale or a bias.
+      const bool is_main = Rank(i) > Rank(other) || (At(other).has_values && !At(i).has_values);
       size =
-          !size.source
+          !size.source || (size.is(1) && own.is(1) && is_main)
               ? own
               : Broadcast(size, own, kBroadcastMismatch,
                           {"cannot broadcast ", ShapeOf{other, false}, " with ", ShapeOf{i, false},

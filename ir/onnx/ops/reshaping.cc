@@ -75,6 +75,22 @@ Source SourceOfRest(Sizes from, const Sizes& to) {
   return Product(from).source;
 }
 
+// A size that comes to 0 is not meant to copy an axis, but does. The empty tensor then fits only if
+// an axis that is copied is empty too.
+void NeedNoChanceZero(Op& op, const Sizes& target) {
+  Claim by_chance = false;
+  for (int64_t axis = 0; axis < std::ssize(target); ++axis) {
+    const Size& size = target[axis];
+    if (size.open() && size.expr != op.Dim(0, axis).expr) by_chance = by_chance || size == 0;
+  }
+  if (by_chance.fails()) return;
+  Claim stays_empty = false;
+  for (int64_t axis = 0; axis < std::min(std::ssize(target), op.Rank(0)); ++axis)
+    stays_empty = stays_empty || (target[axis] == 0 && op.Dim(0, axis) == 0);
+  op.Require(!by_chance || stays_empty, kReshapeMismatch,
+             {"takes a 0 in ", target, " to copy an axis"});
+}
+
 void Reshape(Op& op) {
   op.NeedRank(1, 1);
   const std::optional<Sizes> target = op.List(1, "shape");
@@ -112,6 +128,7 @@ void Reshape(Op& op) {
                {"cannot turn ", ShapeOf{0, false}, " into ", *target, ": ", Count{have, "element"},
                 " are too few", culprit, stated});
   }
+  if (rests == 0 && op.Ranked(0) && !op.Flag("allowzero")) NeedNoChanceZero(op, *target);
   std::ranges::replace_if(dims, is_rest, Size((have / want).expr, rest_source));
   op.Give(dims);
   KeepElements(op);

@@ -110,6 +110,8 @@ std::optional<Sizes> PartsOf(Op& op, const Size& size) {
   const Size part = op.Has(1) ? op.Value(1) : 1;
   op.Require(part > 0, kBadValue, {"needs parts of size 1 or more, but got ", part});
   const Size count = CeilDiv(size, part);
+  // The operators that take the parts cannot say how many they need.
+  op.LeaveUndecided(count);
   if (!count.known() || count.number() > kMaxListed || op.failed()) return std::nullopt;
   Sizes parts(count.number(), part);
   if (!parts.empty()) parts.back() = size - part * (count - 1);

@@ -65,6 +65,15 @@ class Window {
     return (kernel - 1) * Item("dilations", i, 1) + 1;
   }
 
+  // The size that a convolution gives.
+  Size Convolved(int64_t i, int64_t axis, const Size& kernel) const {
+    op_.Require(!same() || Item("dilations", i, 1) == 1, kBadAttribute,
+                {"cannot have both dilations and auto_pad = ", padding_,
+                 " in onnxruntime; give its pads as numbers"});
+    // The padding of SAME makes the kernel fit any axis that is not empty.
+    return Room(i, axis, same() ? 1 : kernel, 0) / Stride(i) + 1;
+  }
+
   // How far the kernel can move on the padded axis. It is a fault if that is less than `least`.
   Size Room(int64_t i, int64_t axis, const Size& kernel, const Size& least,
             const Rule& rule = kKernelTooLarge) const {
@@ -119,12 +128,8 @@ void GiveConvolved(Op& op, size_t weight, size_t bias) {
   Channels(op, op.Dim(0, layout.channels()), op.Dim(weight, weight_last ? -1 : 1), groups);
   op.NeedMultiple(weight, 0, groups, "its groups");
   Sizes sizes;
-  for (int64_t i = 0; i < std::ssize(kernel); ++i) {
-    const int64_t axis = layout.spatial(i);
-    // The padding of SAME makes the kernel fit any axis that is not empty.
-    const Size room = window.Room(i, axis, window.same() ? 1 : kernel[i], 0);
-    sizes.push_back(room / window.Stride(i) + 1);
-  }
+  for (int64_t i = 0; i < std::ssize(kernel); ++i)
+    sizes.push_back(window.Convolved(i, layout.spatial(i), kernel[i]));
   op.Equal(kBiasMismatch, "one bias for each filter", op.Dim(weight, 0),
            op.Rank(bias) == 1 ? op.Dim(bias, 0) : op.ElementCount(bias));
   op.Give(layout.Image(op.Dim(0, 0), op.Dim(weight, 0), sizes));
@@ -157,7 +162,7 @@ void BlockedConv(Op& op) {
   const Window window(op, std::ssize(kernel));
   Sizes dims = {op.Dim(0, 0), op.Dim(1, 0)};
   for (int64_t i = 0; i < std::ssize(kernel); ++i)
-    dims.push_back(window.Room(i, i + 2, window.same() ? 1 : kernel[i], 0) / window.Stride(i) + 1);
+    dims.push_back(window.Convolved(i, i + 2, kernel[i]));
   op.NeedShape(3, dims, "that of its result");
   op.Give(dims);
 }
