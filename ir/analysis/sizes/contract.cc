@@ -43,6 +43,8 @@ Contract::Contract(const Analysis& analysis, std::vector<Expr> symbols)
   std::ranges::copy_if(symbols_, std::back_inserter(bound_),
                        [&](Expr each) { return mentioned.contains(each); });
   std::vector<Requirement> simple = Simplified(solver_, bound_, all_.binding);
+  // Shorter conditions matter less than the questions that follow.
+  solver_.Allow(kMaxCases / 2);
   conditions_ = ConditionsOf(simple);
   example_ = Typical(conditions_, ConditionsOf(simple, false));
   if (example_.impossible()) return;

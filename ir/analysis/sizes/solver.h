@@ -7,6 +7,7 @@
 #ifndef IRTRACE_IR_ANALYSIS_SIZES_SOLVER_H_
 #define IRTRACE_IR_ANALYSIS_SIZES_SOLVER_H_
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <optional>
@@ -84,6 +85,9 @@ struct Narrowing {
 class Solver {
  public:
   Solution Solve(const Conditions& given);
+
+  // Lets it take at least so many more cases apart, whatever earlier questions have used up.
+  void Allow(size_t cases) { cases_ = std::min(cases_, kMaxCases - cases); }
 
   // Only if that is proved.
   bool Implies(const Conditions& given, Expr condition);

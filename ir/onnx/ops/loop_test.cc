@@ -120,6 +120,18 @@ TEST_CASE("a loop that stops itself has as many items as rounds") {
             .outputs == "i64[]{5}, f32[5,2]");
 }
 
+TEST_CASE("a shape that a loop builds in a sequence is known") {
+  CHECK(Text(R"(g (float[2] x) => (int64[] shape) <int64 three = {3}, int64[1] one = {1}> {
+    none = SequenceEmpty<dtype = 7>()
+    all = Loop(three, "", none) <body = b (int64 i, bool c, so_far) => (bool c, more) {
+      size = Add(i, one)
+      more = SequenceInsert(so_far, size)
+    }>
+    shape = ConcatFromSequence<axis = 0>(all)
+  })")
+            .outputs == "i64[3]{1,2,3}");
+}
+
 TEST_CASE("loops within loops that all use their counters take few steps") {
   constexpr int kDepth = 30;
   std::string counters;

@@ -87,14 +87,10 @@ void Op::Fail(const Rule& rule, Message message) {
 
 void Op::Require(const Claim& claim, const Claim& broadcasts, const Rule& rule, Message message) {
   const Claim either = claim || broadcasts;
-  if (either.holds() || failed()) return;
+  if (either.holds() || either.truth.unknown() || failed()) return;
   if (either.fails() && !either.open) return Fail(rule, message);
-  if (inference_ == nullptr || rule.level != Level::kError) return;
-  if (!either.truth.unknown()) {
+  if (inference_ != nullptr && rule.level == Level::kError)
     inference_->Require({claim.truth, broadcasts.truth});
-  } else if (either.open) {
-    inference_->Require({Undecidable(types_.exprs())});
-  }
 }
 
 void Op::LeaveUndecided(const Size& size) {
@@ -217,6 +213,7 @@ Size Op::Broadcast(const Size& a, const Size& b, const Rule& rule, Message messa
   if (a.is(1) || IsBroadcastOf(b.expr, a.expr)) return b;
   const Claim equal = a == b;
   if (equal.holds()) return Simpler(a, b);
+  if (equal.truth.unknown()) LeaveUndecided(a.open() ? a : b);
   Require(equal, a == 1 || b == 1, rule, message);
   const ir::Expr both = ir::Broadcast(a.expr, b.expr);
   return both == b.expr ? b : Derived(both, a, b);

@@ -117,6 +117,7 @@ void Reshape(Op& op) {
   const Size want = Product(to).untraced();
   Claim fits = rests == 0 ? have == want || empty : want != 0 && have % want == 0 && !empty;
   fits.open |= have.open() || want.open();
+  if (fits.truth.unknown()) op.LeaveUndecided(have);
   if (!fits.holds()) {
     const auto [culprit, stated] = Culprits(op.Shape(0), *target);
     const bool too_many = want.expr.unknown();

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <numeric>
+#include <utility>
 #include <vector>
 
 #include "irtrace/ir/onnx/ops/definitions.h"
@@ -160,6 +161,12 @@ void ConcatFromSequence(Op& op) {
   Sizes dims = JoinShapes(op, shapes, *axis);
   if (!items) dims[*axis] = Size();
   op.Give(dims);
+  if (!items || *axis != 0 || !SmallShape(op)) return;
+  Elements elements;
+  for (const Type* item : *items) {
+    for (const ir::Scalar value : item->values) elements.push_back({value});
+  }
+  if (std::ssize(elements) == CountOf(*SmallShape(op))) GiveElements(op, std::move(elements));
 }
 
 void Optional(Op& op) {
@@ -184,7 +191,7 @@ constexpr std::array kRows = std::to_array<Definition>({
     {"SequenceAt", SequenceAt, Flow::kData, Only(1)},
     {"SequenceLength", SequenceLength, Flow::kOwn},
     {"SplitToSequence", SplitToSequence, Flow::kData, Only(1)},
-    {"ConcatFromSequence", ConcatFromSequence},
+    {"ConcatFromSequence", ConcatFromSequence, Flow::kMoved},
     {"Optional", Optional},
     {"OptionalGetElement", OptionalGetElement},
     {"OptionalHasElement", OptionalHasElement},
