@@ -29,6 +29,25 @@ TEST_CASE("a sound model exits 0, and prints its outputs as data") {
   CHECK_THAT(ran.err, ContainsSubstring("no errors in 8 nodes"));
 }
 
+TEST_CASE("a condition from within a library names its module") {
+  const auto shapes = [](std::string_view inner_file) {
+    const std::string model = absl::StrCat(R"(ir_version: 9 opset_import { version: 20 }
+      graph {
+        node { input: ["x", "x"] output: "y" op_type: "MatMul" name: "matmul"
+               metadata_props { key: "pkg.torch.onnx.name_scopes" value: "['', 'encoder', 'encoder.attention', 'matmul']" }
+               metadata_props { key: "pkg.torch.onnx.stack_trace" value: "File \"run.py\", line 3, in forward\n" )",
+                                           R"("File \")", inner_file, R"(\", line 9, in forward" } }
+        input { name: "x" type { tensor_type { elem_type: 1 shape { dim { dim_param: "n" } dim { dim_value: 3 } } } } }
+        output { name: "y" } })");
+    return Irtrace({"shapes", Write(fs::path(testing::NewFolder()) / "m.textproto", model)}).out;
+  };
+  CHECK_THAT(
+      shapes("/env/site-packages/transformers/attention.py"),
+      ContainsSubstring("run.py:3") && ContainsSubstring("(in the module encoder.attention)"));
+  CHECK_THAT(shapes("attention.py"),
+             ContainsSubstring("attention.py:9") && !ContainsSubstring("in the module"));
+}
+
 TEST_CASE("the README shows the real output") {
   constexpr const char* kDynamic = "testdata/models/unet_dynamic.onnx";
   // Runfiles are links, which the search for sources does not follow.

@@ -126,5 +126,15 @@ TEST_CASE("solving and simplifying agree with trying every size") {
   CHECK(impossible > 20);
 }
 
+TEST_CASE("a solver that has used up its cases answers again once it is allowed more") {
+  ExprPool pool;
+  const Conditions conditions = {AtLeast(pool.Symbol("n"), 3)};
+  Solver solver;
+  for (size_t i = 0; i < kMaxCases; ++i) solver.Solve(conditions);
+  CHECK_FALSE(solver.Solve(conditions).found());
+  solver.Allow(1);
+  CHECK(solver.Solve(conditions).found());
+}
+
 }  // namespace
 }  // namespace irtrace::ir

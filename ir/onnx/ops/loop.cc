@@ -66,8 +66,8 @@ class Rounds {
         break;
       }
       body_.arguments[0] = Counter(ir::Scalar::Int(round));
-      if (round > 0 && !body_.runs.holds() && !Try()) {
-        op_.inference().Require({Not(body_.runs.truth)});
+      if (IsBySizes(body_.runs) && Try() == nullptr) {
+        op_.inference().Require({Not(std::exchange(body_.runs, false).truth)});
         break;
       }
       Take(CallOnce(op_, body_));
@@ -173,6 +173,8 @@ class Rounds {
   }
 
   Types LaterRounds() {
+    // At given sizes these rounds are followed, which may show more.
+    if (IsBySizes(body_.runs)) op_.inference().Require({Undecidable(types_.exprs())});
     const std::span carried = std::span(body_.arguments).subspan(kFirstCarried);
     body_.arguments[0] = Counter({});
     for (const Type*& each : carried) each = types_.WithoutValues(each);

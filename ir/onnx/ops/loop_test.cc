@@ -96,11 +96,23 @@ TEST_CASE("a fault in a round that is sure to come is an error") {
                                    ContainsSubstring("parameter v has 8 on axis 1"));
   CHECK_THAT(Guarded("Equal(i, three)", "MatMul(x, x)", {"t=1..9"}).messages,
              ContainsSubstring("at t = 4, the first"));
+  CHECK_THAT(Guarded("Greater(i, zero)", "Identity(x) item = Gather(none, i)", {"t=1..9"}).messages,
+             ContainsSubstring("at t = 3, the first"));
 }
 
 TEST_CASE("the second round has its conditions where sizes lead to it") {
   CHECK_THAT(Guarded("Greater(i, zero)", "MatMul(x, v)").conditions, ContainsSubstring("t == 8"));
   CHECK(Guarded("Greater(i, zero)", "Transpose<perm = [0]>(x)").conditions == "t == 1");
+}
+
+TEST_CASE("a body that always fails leaves the sizes at which it has no round") {
+  const TestProgram program = Text(R"(g (float[t] x) => (float[] y) <int64 four = {4}> {
+    t = Size(x)
+    n = Sub(t, four)
+    y = Loop(n, "", x) <body = b (int64 i, bool c, float[] v) => (bool c, float[] w) { w = Det(v) }>
+  })");
+  CHECK(program.messages.empty());
+  CHECK(program.conditions == "t <= 4");
 }
 
 TEST_CASE("a fault in a round that is not followed is a warning") {
