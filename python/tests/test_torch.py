@@ -21,6 +21,7 @@ from torch._subclasses import FakeTensorMode  # noqa: E402
 from torch.fx.experimental.proxy_tensor import make_fx  # noqa: E402
 from torch.fx.passes.fake_tensor_prop import FakeTensorProp  # noqa: E402
 from torch.fx.passes.shape_prop import ShapeProp  # noqa: E402
+from torch.utils.checkpoint import checkpoint  # noqa: E402
 
 import irtrace.torch  # noqa: E402
 from irtrace.torch import _private, _session, debug_info, trace  # noqa: E402
@@ -178,6 +179,84 @@ def test_other_exceptions_are_left_alone(dumps):
     assert report is None
     assert not hasattr(error, "__notes__")
     assert not dumps.exists()
+
+
+@pytest.mark.parametrize(
+    "run",
+    [
+        lambda model, x: checkpoint(model, x, use_reentrant=False),
+        lambda model, x: torch.vmap(model)(x),
+        lambda model, x: torch.func.grad(model)(x),
+    ],
+)
+def test_eager_code_within_a_transform_is_left_alone(run):
+    assert failure(run, Net(5), X)[1] is None
+
+
+class Picks(nn.Module):
+    def forward(self, batch):
+        return batch["mask"]
+
+
+class Batches(nn.Module):
+    def __init__(self, forgiving=False):
+        super().__init__()
+        self.head, self.forgiving = Picks(), forgiving
+
+    def forward(self, x):
+        try:
+            return self.head({"image": x})
+        except KeyError:
+            if self.forgiving:
+                return x + 1
+            raise
+
+
+@pytest.mark.parametrize("route", ["strict", "compile"])
+def test_a_missing_key_within_a_submodule(route):
+    _, report = failure(ROUTES[route], nn.Sequential(Batches()), X)
+    assert 'batch["mask"]' in linecache.getline(report.file, report.line)
+    assert (report.module, report.message[:8]) == ("0.head", "KeyError")
+    with trace():
+        graph = ROUTES[route](Batches(forgiving=True), X)
+    assert origin(calls(graph)[-1])[1] == "x + 1"
+
+
+def test_what_the_outermost_function_raises_keeps_its_text():
+    def picky(x):
+        raise ValueError(f"want 3 dims, got {x.dim()}")
+
+    _, report = failure(ROUTES["compile"], picky, X)
+    assert report.message == "ValueError: want 3 dims, got 2"
+
+
+def test_a_failure_does_not_explain_a_later_one_at_its_place():
+    def multiply(x, w):
+        return x @ w
+
+    def twice():
+        with contextlib.suppress(Exception):
+            torch.compile(multiply, fullgraph=True, backend="eager")(X, torch.ones(5, 5))
+        with torch.compiler.set_stance("force_eager"):
+            torch.compile(multiply, backend="eager")(torch.ones(7, 7), torch.ones(9, 9))
+
+    assert "7x7 and 9x9" in failure(twice)[1].message
+
+
+@pytest.mark.parametrize("route", ["export", "make_fx", "compile"])
+def test_a_hook_belongs_to_its_module(route):
+    model = Net()
+    model.blocks[0].project.register_forward_pre_hook(lambda _, given: given[0].view(7, -1))
+    assert failure(ROUTES[route], model, X)[1].module == "blocks.0.project"
+
+
+def test_an_input_that_an_exported_program_refuses_is_blamed_on_the_call():
+    def run():
+        exported = torch.export.export(Net(), (X,)).module()
+        exported(torch.zeros(3, 4))
+
+    _, report = failure(run)
+    assert "zeros(3, 4)" in linecache.getline(report.file, report.line)
 
 
 class Branches(nn.Module):

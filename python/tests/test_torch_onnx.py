@@ -99,6 +99,13 @@ def test_the_check_finds_a_size_that_does_not_run():
     )
 
 
+def test_a_failure_in_which_the_model_has_no_part_is_at_the_line_that_exports(tmp_path):
+    with pytest.raises(FileNotFoundError) as caught, irtrace.torch.trace():
+        export(Skip(), torch.zeros(1, 1, 8, 8), f=tmp_path / "absent" / "model.onnx")
+    report = irtrace.report_of(caught.value)
+    assert (report.file, report.function) == (__file__, "export")
+
+
 def test_the_check_gives_the_contract(capsys):
     dynamic = {"dynamic_shapes": ({2: "height"},)}
     with irtrace.torch.trace(check=True) as session:

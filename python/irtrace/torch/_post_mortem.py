@@ -29,17 +29,28 @@ def failure_of(session: Session, error: BaseException) -> Failure | None:
     roles = [around.role_of(session, frame.f_code) for frame in stack]
     # Dynamo takes its frames off the tracebacks of its own exceptions.
     is_dynamos = isinstance(error, _private.get("dynamo_error"))
-    if max(roles, default=around.OTHER) < around.GENERATED and not is_dynamos:
+    tracing = [x for x, each in zip(roles, stack, strict=True) if not _private.only_runs(each)]
+    if max(tracing, default=around.OTHER) < around.GENERATED and not is_dynamos:
         return None
 
+    offsets = {id(frame): offset for frame, offset in passed}
     opened = _open_graphs(stack, roles)
     if opened and opened[-1].tracer is None:
-        return _in_running_node(opened, {id(frame): offset for frame, offset in passed})
+        if _private.checks_inputs(opened[-1].node):
+            return Failure(_call_of_pytorch(stack, roles, offsets), opened)
+        return _in_running_node(opened, offsets)
     model = around.model_frames(session, stack)
     modules = around.modules_of(model)
-    module = around.ModuleNames(modules[0]).innermost(modules) if modules else ("", "")
+    module = "", ""
+    if modules:
+        # A module's hooks run within its call, but not within its `forward`.
+        called = around.modules_of(x for x in stack if x in model or _private.calls_module(x))
+        module = around.ModuleNames(modules[0]).innermost(called)
     with irtrace.in_module(*module):
         info = irtrace.stamp_exception(raised)
+    if not opened and not modules and all(x.library for x in _queries.stack(info)):
+        # No code of the model's has run.
+        info = _call_of_pytorch(stack, roles, offsets) or info
     if not opened and (failure := _dynamo_failures.failure_at(session, info)):
         return failure
     call = _call_in(stack, roles)
@@ -49,6 +60,14 @@ def failure_of(session: Session, error: BaseException) -> Failure | None:
             failure.notes += _arguments_of(model[-1])
         return failure
     return _in_traced_call(info, opened, call, model[-1], modules)
+
+
+def _call_of_pytorch(
+    stack: list[FrameType], roles: list[int], offsets: Mapping[int, int]
+) -> irtrace.DebugInfo:
+    """The place at which the program entered PyTorch's machinery, or a graph that it has made."""
+    outer = stack[: next((i for i, role in enumerate(roles) if role >= around.GENERATED), 0)]
+    return irtrace.stamp_stack([around.place_of(x, offsets.get(id(x))) for x in outer])
 
 
 def _open_graphs(stack: list[FrameType], roles: list[int]) -> list[OpenGraph]:

@@ -21,6 +21,10 @@ ENTRIES = tuple(
     TORCH + folder + os.sep
     for folder in ("fx", "export", "onnx", "_export", "_dynamo", "_functorch", "_inductor")
 )
+_EAGER = frozenset(
+    f"{TORCH}_functorch{os.sep}{name}.py"
+    for name in ("apis", "vmap", "eager_transforms", "functional_call", "utils")
+)
 # What catches a failure to trace, and tries another way.
 RETRYING = tuple(TORCH + path for path in ("onnx/", "_inductor/", "_higher_order_ops/"))
 # The packages whose modules only wrap the user's.
@@ -117,6 +121,22 @@ def node_of_tensor(tensor: Any, tracer: fx.Tracer) -> fx.Node | None:
         return None
     slot = get("proxy_slot")(tensor, tracer, None)
     return None if slot is None else slot.proxy.node
+
+
+def only_runs(frame: FrameType) -> bool:
+    """Whether this is a part of an entry that eager code passes through, as under `vmap`."""
+    code = frame.f_code
+    return code.co_filename in _EAGER or code.co_qualname.startswith("DisableContext.")
+
+
+def calls_module(frame: FrameType) -> bool:
+    """Whether it runs the hooks and the `forward` of its `self`."""
+    return frame.f_code.co_qualname == "Module._call_impl"
+
+
+def checks_inputs(node: fx.Node | None) -> bool:
+    """Whether it is the node by which an exported program refuses inputs of other sizes."""
+    return node is not None and node.target == "_guards_fn"
 
 
 def node_being_run(frame: FrameType) -> fx.Node | None:
@@ -233,12 +253,18 @@ def simulated_arguments(translator: Any) -> dict[str, fx.Node]:
 
 def simulated_exception(translator: Any, error: BaseException) -> str:
     """What the program itself has raised, if `error` only stands for that, or else nothing."""
-    if not isinstance(error, get("dynamo_raised")):
+    # The outermost function turns it into a graph break.
+    if not any(isinstance(x, get("dynamo_raised")) for x in (error, error.__cause__)):
         return ""
     raised: Any = getattr(translator.exn_vt_stack, "_current_exception", None)
     if not hasattr(raised, "exc_type"):
         return ""
-    texts = [str(x.as_python_constant()) for x in raised.args if x.is_python_constant()]
+    # Dynamo's own exceptions have plain strings among their variables.
+    texts = [
+        x if isinstance(x, str) else str(x.as_python_constant())
+        for x in raised.args
+        if isinstance(x, str) or x.is_python_constant()
+    ]
     return ": ".join([raised.exc_type.__name__, *texts[:1]])
 
 

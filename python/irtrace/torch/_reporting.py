@@ -55,6 +55,8 @@ def report(session: Session, error: BaseException) -> None:
     """Does nothing if the exception has a report, or is no failure of tracing or compiling."""
     if irtrace.report_of(error) or (failure := failure_of(session, error)) is None:
         return
+    # It must not explain a later failure at the same place.
+    session._failed_node = None
     with ExitStack() as scopes:
         if irtrace.Context.current() is None:
             # The message has the Python stack already, and a native one is only the interpreter's.
