@@ -43,6 +43,22 @@ using NodeSpan = std::span<const Node* const>;
 // An operator or a closure, and what it is given.
 using Key = std::pair<const void*, Types>;
 
+struct FaultCount {
+  void operator+=(const FaultCount& more) {
+    all += more.all;
+    shortages += more.shortages;
+  }
+
+  // Counts those that came after `earlier` as one, which is a shortage if all of them are.
+  FaultCount AsOneSince(const FaultCount& earlier) const {
+    if (all == earlier.all) return {};
+    return {1, shortages - earlier.shortages == all - earlier.all ? size_t{1} : 0};
+  }
+
+  size_t all = 0;
+  size_t shortages = 0;
+};
+
 enum class Staleness : uint8_t { kNone, kShape, kType };
 
 // How `actual` contradicts what the frontend recorded or declared.
@@ -92,7 +108,7 @@ class Analyzer final : public Inference {
   TypePool& types() const override { return types_; }
 
   const Type* Fail(Fault fault) override {
-    ++faults_;
+    faults_ += {1, fault.is_shortage ? size_t{1} : 0};
     if (mode_ == Mode::kTrial) return types_.Error();
     at_.activation->failed.insert(at_.node);
     analysis_.failed |= mode_ == Mode::kOrdinary;
@@ -122,7 +138,7 @@ class Analyzer final : public Inference {
 
   const Type* Call(const Type* callee, TypeSpan arguments, NodeSpan sources,
                    const Branch& branch) override {
-    const size_t faults = faults_;
+    const FaultCount faults = faults_;
     const Mode mode = mode_;
     const std::string_view excuse = excuse_;
     if (!branch.excuse.empty() && mode_ == Mode::kOrdinary)
@@ -139,14 +155,16 @@ class Analyzer final : public Inference {
   }
 
   const Type* Try(const Type* callee, TypeSpan arguments) override {
-    const size_t faults = faults_;
-    const Mode mode = std::exchange(mode_, Mode::kTrial);
-    const Type* result = Dispatch(callee, arguments, {});
-    mode_ = mode;
-    return std::exchange(faults_, faults) == faults ? result : nullptr;
+    const auto [result, faults] = Trial(callee, arguments);
+    return faults.all == 0 ? result : nullptr;
   }
 
-  size_t faults() const override { return faults_; }
+  bool RunsShort(const Type* callee, TypeSpan arguments) override {
+    const FaultCount faults = Trial(callee, arguments).second;
+    return faults.all > 0 && faults.shortages == faults.all;
+  }
+
+  size_t faults() const override { return faults_.all; }
 
   bool CanAffordAgain(const Graph& graph) const override {
     const auto load = loads_.find(&graph);
@@ -156,6 +174,10 @@ class Analyzer final : public Inference {
 
   const Node* SettingBehind(size_t operand) const override {
     return FindSetting(Value{at_.node, at_.activation}.operand(operand));
+  }
+
+  bool HasSizeTestBehind(size_t operand) const override {
+    return HasSizeTest(types_, Value{at_.node, at_.activation}.operand(operand));
   }
 
  private:
@@ -191,7 +213,7 @@ class Analyzer final : public Inference {
     size_t depth = kNoDepth;
     bool running = false;
     bool reentered = false;
-    bool failed = false;
+    FaultCount faults;
     // While it runs, the first call that came back to it.
     const Node* back_edge = nullptr;
   };
@@ -200,6 +222,14 @@ class Analyzer final : public Inference {
     size_t open = 0;
     size_t keys = 0;
   };
+
+  std::pair<const Type*, FaultCount> Trial(const Type* callee, TypeSpan arguments) {
+    const FaultCount outer = std::exchange(faults_, {});
+    const Mode mode = std::exchange(mode_, Mode::kTrial);
+    const Type* result = Dispatch(callee, arguments, {});
+    mode_ = mode;
+    return {result, std::exchange(faults_, outer)};
+  }
 
   const Type* Dispatch(const Type* callee, TypeSpan arguments, NodeSpan sources) {
     switch (callee->kind) {
@@ -302,7 +332,7 @@ class Analyzer final : public Inference {
       memo.reentered |= memo.running;
       if (memo.running && memo.back_edge == nullptr) memo.back_edge = at_.node;
       if (!memo.running && mode_ != Mode::kTrial) findings_.AddCaller(*memo.activation, *at_.node);
-      faults_ += memo.failed ? 1 : 0;
+      faults_ += memo.faults;
       PassOnDemands(*memo.activation);
       return memo.result;
     }
@@ -319,9 +349,9 @@ class Analyzer final : public Inference {
     const size_t outer_oldest = std::exchange(oldest_used_, kNoDepth);
     ++loads_[closure->graph].open;
     memo.depth = depth_++;
-    const size_t faults = faults_;
+    const FaultCount faults = faults_;
     Iterate(memo, arguments);
-    memo.failed = faults_ != faults;
+    memo.faults = faults_.AsOneSince(faults);
     if (--depth_ > 0) PassOnDemands(*memo.activation);
     --loads_[closure->graph].open;
     memo.depth = oldest_used_ < depth_ ? oldest_used_ : kNoDepth;
@@ -499,7 +529,7 @@ class Analyzer final : public Inference {
   Mode mode_ = Mode::kOrdinary;
   std::string_view excuse_;
   // Counts those of trials too, but not those that a finished call has excused.
-  size_t faults_ = 0;
+  FaultCount faults_;
   size_t open_branches_ = 0;
   NodeFindings* findings_of_node_ = nullptr;
   bool stopped_ = false;

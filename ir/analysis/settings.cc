@@ -13,16 +13,20 @@ bool FollowsFromSizes(const Type& type) {
   return type.has_values && std::ranges::count(type.values, Scalar()) == 0;
 }
 
+Value InOwnGraph(Value value) {
+  while (value.node->kind != NodeKind::kGraph && value.node->graph != value.activation->graph)
+    value.activation = value.activation->definer;
+  return value;
+}
+
 }  // namespace
 
 const Node* FindSetting(Value value) {
   const Node* setting = nullptr;
   std::vector<Value> pending = {value};
   for (size_t next = 0; next < pending.size(); ++next) {
-    Value each = pending[next];
-    if (each.node == nullptr) continue;
-    while (each.node->kind != NodeKind::kGraph && each.node->graph != each.activation->graph)
-      each.activation = each.activation->definer;
+    if (pending[next].node == nullptr) continue;
+    const Value each = InOwnGraph(pending[next]);
     const Type* type = each.type();
     if (type == nullptr || pending.size() > kMaxNodes) return nullptr;
     if (FollowsFromSizes(*type) || each.node->kind == NodeKind::kConstant) continue;
@@ -37,6 +41,21 @@ const Node* FindSetting(Value value) {
     for (size_t i = 0; i < each.node->operands.size(); ++i) pending.push_back(each.operand(i));
   }
   return setting;
+}
+
+bool HasSizeTest(const TypePool& types, Value value) {
+  std::vector<Value> pending = {value};
+  for (size_t next = 0; next < std::min(pending.size(), kMaxNodes); ++next) {
+    if (pending[next].node == nullptr) continue;
+    const Value each = InOwnGraph(pending[next]);
+    const Type* type = each.type();
+    if (type == nullptr || type->size() != 1) continue;
+    const Expr truth =
+        type->dtype == DType::kBool && type->has_values ? types.ExprOf(type->values[0]) : Expr();
+    if (truth.symbolic() && truth->has_named_symbol) return true;
+    for (size_t i = 0; i < each.node->operands.size(); ++i) pending.push_back(each.operand(i));
+  }
+  return false;
 }
 
 }  // namespace irtrace::ir

@@ -12,6 +12,9 @@ namespace irtrace::ir {
 // and the rest are constants and sizes. Otherwise null, as for a parameter of a function.
 const Node* FindSetting(Value value);
 
+// Whether one of the single values that it is computed from is a test of open sizes.
+bool HasSizeTest(const TypePool& types, Value value);
+
 }  // namespace irtrace::ir
 
 #endif  // IRTRACE_IR_ANALYSIS_SETTINGS_H_

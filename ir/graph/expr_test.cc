@@ -40,6 +40,13 @@ TEST_CASE("comparisons are as simple as the symbols' ranges allow") {
   CHECK(Canonical("a + b >= 2") == "1");
 }
 
+TEST_CASE("a divisor is tested before it is used") {
+  ExprPool pool;
+  const Expr half = FloorDiv(pool.Symbol("n"), 2);
+  CHECK(ToString(And(Equal(Mod(pool.Symbol("m"), half), 0), Not(Equal(half, 0))))
+            .ends_with("and m % (n // 2) == 0"));
+}
+
 TEST_CASE("what exporters write is parsed, and any other name is a symbol") {
   ExprPool pool;
   const auto dim = [&](std::string_view name) { return ToString(ExprOfDimName(name, pool)); };

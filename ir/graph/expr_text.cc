@@ -13,6 +13,12 @@
 namespace irtrace::ir {
 namespace {
 
+bool DividesBySymbol(Expr expr) {
+  if (!expr.symbolic()) return false;
+  return (expr.is(ExprKind::kFloorDiv) && expr->operands[1].symbolic()) ||
+         std::ranges::any_of(PartsOf(*expr), DividesBySymbol);
+}
+
 enum class Binding : uint8_t { kOr, kAnd, kComparison, kSum, kQuotient, kProduct, kAtom };
 
 struct Text {
@@ -62,9 +68,13 @@ class Speller {
 
  private:
   std::string Joined(Expr expr, std::string_view separator, Binding context) const {
+    // What may divide by 0 comes after what guards against that.
     std::vector<std::pair<bool, std::string>> operands;
-    for (const Expr operand : expr->operands)
-      operands.emplace_back(operand.is_number(), Spell(operand).Within(context));
+    for (const Expr operand : expr->operands) {
+      const bool is_late =
+          operand.is_number() || (expr->is_condition() && DividesBySymbol(operand));
+      operands.emplace_back(is_late, Spell(operand).Within(context));
+    }
     std::ranges::sort(operands);
     return absl::StrJoin(operands, separator,
                          [](std::string* out, const auto& operand) { *out += operand.second; });

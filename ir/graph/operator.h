@@ -79,6 +79,8 @@ struct Fault {
   std::string help;
   // If this is not empty, the fault is only a warning, for this reason.
   std::string excuse;
+  // An operand has too few elements. Programs test their data to keep clear of just that.
+  bool is_shortage = false;
 };
 
 // A requirement that holds for some sizes of the inputs and not for others.
@@ -86,6 +88,8 @@ struct Condition {
   Expr holds;
   // Where it does not, the node also runs if this holds, because a size of 1 broadcasts.
   Expr broadcasts = 0;
+  // Where it does not, the fault is a shortage.
+  bool is_bound = false;
 };
 
 // How a call is reached, if not on every run.
@@ -98,6 +102,8 @@ struct Branch {
   bool avoidable = false;
   // Its faults are warnings, for this reason.
   std::string excuse;
+  // Data chooses it, perhaps only where its bounds are met.
+  bool by_data = false;
 };
 
 // A rule's own help, in the voice of a message: in lower case and without a full stop.
@@ -130,6 +136,9 @@ class Inference {
   // Evaluates it without reporting or keeping anything. Null if it has a fault.
   virtual const Type* Try(const Type* callee, std::span<const Type* const> arguments) = 0;
 
+  // Evaluates it as Try does. True if it has faults, and all are shortages.
+  virtual bool RunsShort(const Type* callee, std::span<const Type* const> arguments) = 0;
+
   // Grows with each fault that is not excused, also in a call that was evaluated before.
   virtual size_t faults() const = 0;
 
@@ -140,6 +149,9 @@ class Inference {
   // The input of the program that decides an operand, if that is a flag or a number that the caller
   // sets, and no data takes part. Otherwise null.
   virtual const Node* SettingBehind(size_t operand) const = 0;
+
+  // Whether a test of open sizes takes part in an operand that is one bool.
+  virtual bool HasSizeTestBehind(size_t operand) const = 0;
 
  protected:
   ~Inference() = default;

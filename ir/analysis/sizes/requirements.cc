@@ -16,6 +16,7 @@ struct Visit {
   Expr when = 1;
   std::string_view branch;
   bool avoidable = false;
+  bool by_data = false;
   size_t next = 0;
 };
 
@@ -31,7 +32,7 @@ Requirements RequirementsOf(const Analysis& analysis, std::span<const Expr> symb
   };
   Requirements all;
   Substitution plain;
-  absl::flat_hash_set<std::tuple<const Activation*, Expr, bool>> visited;
+  absl::flat_hash_set<std::tuple<const Activation*, Expr, bool, bool>> visited;
   absl::flat_hash_set<std::tuple<Expr, Expr, bool>> seen;
   absl::flat_hash_set<std::tuple<const Node*, Expr, Expr>> decided;
   absl::flat_hash_set<const Node*> undecided;
@@ -50,10 +51,10 @@ Requirements RequirementsOf(const Analysis& analysis, std::span<const Expr> symb
       const Visit call{
           demand.callee, And(here.when, plain(branch.when)),
           branch.description.empty() || here.avoidable ? here.branch : branch.description,
-          here.avoidable || branch.avoidable};
+          here.avoidable || branch.avoidable, here.by_data || branch.by_data};
       if (visited.size() >= kMaxVisits) {
         leave_undecided(demand.node);
-      } else if (visited.emplace(call.activation, call.when, call.avoidable).second) {
+      } else if (visited.emplace(call.activation, call.when, call.avoidable, call.by_data).second) {
         stack.push_back(call);
       }
       continue;
@@ -63,7 +64,7 @@ Requirements RequirementsOf(const Analysis& analysis, std::span<const Expr> symb
                                   std::string(here.branch)};
     const Expr either = requirement.either();
     const auto own = std::tuple(demand.node, demand.condition.holds, demand.condition.broadcasts);
-    if (!is_decidable(either)) {
+    if (!is_decidable(either) || (here.by_data && demand.condition.is_bound)) {
       // A loop's later rounds mostly ask again what its first has.
       if (!decided.contains(own)) leave_undecided(demand.node);
       continue;

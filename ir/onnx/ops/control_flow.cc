@@ -41,6 +41,12 @@ const Type* Chosen(ir::TypePool& types, ir::Expr condition, const Type& a, const
   return types.Tensor(joined->dtype, dims, values);
 }
 
+std::string HowToChoose(const Op& op, const ir::Node& setting) {
+  return absl::StrCat("to check one, give --input ", setting.name, "=",
+                      DTypeName(setting.type->dtype), ToString(op.types(), setting.type->dims),
+                      "{VALUE}");
+}
+
 void If(Op& op) {
   if (!CanRun(op, 2, op.outputs(), 1)) return;
   op.Require(op.At(0).size().value_or(1) == 1, kWrongRank,
@@ -48,41 +54,45 @@ void If(Op& op) {
   if (op.failed()) return;
   ir::Inference& inference = op.inference();
   const Claim truth = op.Value(0) != 0;
+  const auto callee = [&](bool arm) { return &op.At(op.count() - (arm ? 2 : 1)); };
   const auto call = [&](bool arm, const ir::Branch& branch) {
-    return inference.Call(&op.At(op.count() - (arm ? 2 : 1)), {}, {}, branch);
+    return inference.Call(callee(arm), {}, {}, branch);
   };
   const auto give = [&](const Type* result) { GiveEach(op, Unpack(result, op.outputs())); };
   if (truth.truth.is_number()) return give(call(truth.holds(), {}));
 
   const bool by_sizes = IsBySizes(truth);
   const ir::Node* setting = by_sizes ? nullptr : inference.SettingBehind(0);
+  const bool by_data = !by_sizes && setting == nullptr;
+  const ir::Expr then_when = by_data ? WhenByData(op, 0) : by_sizes ? truth.truth : 1;
   const auto branch = [&](bool arm) {
-    const ir::Expr when = !by_sizes ? 1 : arm ? truth.truth : Not(truth.truth);
+    const ir::Expr when = arm || !by_sizes ? then_when : Not(then_when);
     const std::string name = arm ? "then-branch" : "else-branch";
-    return ir::Branch{by_sizes ? absl::StrCat("where ", ToString(when))
-                      : setting != nullptr
-                          ? absl::StrCat("in the ", name, " that ", setting->name, " chooses")
-                          : absl::StrCat("in the ", name, " of ", NameOf(inference.node())),
-                      when, setting != nullptr};
+    return ir::Branch{
+        .description = by_sizes ? absl::StrCat("where ", ToString(when))
+                       : setting != nullptr
+                           ? absl::StrCat("in the ", name, " that ", setting->name, " chooses")
+                           : absl::StrCat("in the ", name, " of ", NameOf(inference.node())),
+        .when = when,
+        .avoidable = setting != nullptr,
+        .by_data = by_data};
   };
-  if (by_sizes || setting != nullptr) {
-    const bool then_runs = inference.Try(&op.At(op.count() - 2), {}) != nullptr;
-    if (then_runs != (inference.Try(&op.At(op.count() - 1), {}) != nullptr)) {
-      ir::Branch failing = branch(!then_runs);
-      if (by_sizes) {
-        inference.Require({Not(failing.when)});
-      } else {
-        failing.excuse = absl::StrCat("this is ", failing.description,
-                                      ", and the other branch runs; to check one, give --input ",
-                                      setting->name, "=", DTypeName(setting->type->dtype),
-                                      ToString(op.types(), setting->type->dims), "{VALUE}");
-        call(!then_runs, failing);
-      }
-      return give(call(then_runs, branch(then_runs)));
+  const bool then_runs = inference.Try(callee(true), {}) != nullptr;
+  if (then_runs != (inference.Try(callee(false), {}) != nullptr) &&
+      (!by_data || inference.RunsShort(callee(!then_runs), {}))) {
+    ir::Branch failing = branch(!then_runs);
+    if (by_sizes) {
+      inference.Require({Not(failing.when)});
+    } else {
+      failing.excuse = absl::StrCat(
+          "this is ", failing.description, ", and the other branch runs; ",
+          by_data ? "its condition may rule this case out" : HowToChoose(op, *setting));
+      call(!then_runs, failing);
     }
+    return give(call(then_runs, branch(then_runs)));
   }
-  const ir::Arm then_arm{"the then-branch", call(true, branch(true)), &op.At(op.count() - 2)};
-  const ir::Arm else_arm{"the else-branch", call(false, branch(false)), &op.At(op.count() - 1)};
+  const ir::Arm then_arm{"the then-branch", call(true, branch(true)), callee(true)};
+  const ir::Arm else_arm{"the else-branch", call(false, branch(false)), callee(false)};
   Types results = Unpack(JoinArms(inference, then_arm, else_arm, false), op.outputs());
   const Types if_true = Unpack(then_arm.result, op.outputs());
   const Types if_false = Unpack(else_arm.result, op.outputs());

@@ -1,4 +1,6 @@
 #include <string>
+#include <utility>
+#include <vector>
 
 #include "absl/strings/str_cat.h"
 #include "catch2/catch_test_macros.hpp"
@@ -70,6 +72,36 @@ TEST_CASE("a fault in a branch that the data chooses is an error") {
       Choice("float[2,3] x", "m = ReduceMax<keepdims = 0>(x) c = Less(m, half)", "MatMul(x, x)")
           .messages,
       StartsWith("error[ONX014"));
+}
+
+TEST_CASE("too few elements in a branch that the data chooses are a warning, and bind no size") {
+  constexpr std::string_view kByData = "m = ReduceMax<keepdims = 0>(x) c = Less(m, half)";
+  for (const auto& [input, then] : {std::pair("float[2] x", "Gather(x, two)"),
+                                    {"float[1] x", "Identity(v) v, i = TopK(x, two)"},
+                                    {"float[0] x", "Cast<to = 1>(i) i = ArgMax(x)"}}) {
+    CAPTURE(then);
+    const std::string messages = Choice(input, kByData, then).messages;
+    CHECK_THAT(messages,
+               ContainsSubstring("may rule this case out") && !ContainsSubstring("error["));
+  }
+  CHECK(Choice("float[N] x", kByData, "Gather(x, two)").conditions.empty());
+  CHECK_THAT(Choice("float[N,3] x", kByData, "MatMul(x, x)").conditions, StartsWith("N == 3"));
+  CHECK_THAT(Choice("float[2] x", kByData, "Gather(x, two) d = Det(x)").messages,
+             ContainsSubstring("error[ONX018"));
+}
+
+TEST_CASE(
+    "a test of sizes that is joined with one of data leaves the branch's conditions unknown") {
+  const auto choice = [](std::vector<std::string> dims) {
+    return Choice("float[N,2] x",
+                  "m = ReduceMax<keepdims = 0>(x) low = Less(m, half) "
+                  "n = Shape<end = 1>(x) square = Equal(n, two) c = And(square, low)",
+                  "MatMul(x, x)", {.dims = std::move(dims)});
+  };
+  CHECK(choice({}).conditions.empty());
+  CHECK(choice({}).messages.empty());
+  CHECK(choice({"N=1..9"}).messages.empty());
+  CHECK(choice({"N=1..9"}).doubts.empty());
 }
 
 TEST_CASE("a branch that sizes choose has its conditions, and its results, only where it runs") {

@@ -48,6 +48,7 @@ class Rounds {
     body_.arguments = {
         nullptr, Single(op, 1, DType::kBool, has_condition ? op.Rank(1) : 0, ir::Scalar::Int(1))};
     body_.sources.resize(kFirstCarried);
+    if (has_condition) body_.when_by_data = WhenByData(op, 1);
     for (size_t i = kFirstCarried; i < kFirstCarried + carried; ++i) {
       body_.arguments.push_back(Brief(&op.At(i)));
       body_.sources.push_back(op.inference().node().operands[i]);
@@ -186,10 +187,7 @@ class Rounds {
       if (!Settle())
         later.excuse = absl::StrCat("this is ", later.description, ", which may never get here");
     }
-    Types results = Unpack(op_.inference().Call(&callee_, body_.arguments, body_.sources, later),
-                           outputs_.size() + 1);
-    if (!later.excuse.empty()) std::ranges::replace(results, types_.Error(), types_.Unknown());
-    return results;
+    return CallUnder(op_, body_, later);
   }
 
   Op& op_;

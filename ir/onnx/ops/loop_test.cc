@@ -115,6 +115,18 @@ TEST_CASE("a body that always fails leaves the sizes at which it has no round") 
   CHECK(program.conditions == "t <= 4");
 }
 
+TEST_CASE("too few elements in a body that data may skip are a warning") {
+  const auto loop = [](std::string_view body) {
+    return Text(absl::StrCat(R"(g (float[0] x, float level) => (float[] y) <float half = {0.5}> {
+      go = Less(level, half)
+      y = Loop("", go, level) <body = b (int64 i, bool c, float[] v) => (bool c, float[] w) { w = )",
+                             body, " }> }"))
+        .messages;
+  };
+  CHECK_THAT(loop("Gather(x, i)"), StartsWith("warning[ONX020") && !ContainsSubstring("error["));
+  CHECK_THAT(loop("Det(v)"), StartsWith("error[ONX018"));
+}
+
 TEST_CASE("a fault in a round that is not followed is a warning") {
   CHECK_THAT(Guarded("Equal(i, many)", "MatMul(x, x)", {"t=99"}).messages,
              StartsWith("warning[ONX014") && ContainsSubstring("in a later round of"));

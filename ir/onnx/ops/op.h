@@ -142,6 +142,11 @@ class Op {
   // The node also runs where `broadcasts` holds.
   void Require(const Claim& claim, const Claim& broadcasts, const Rule& rule, Message message);
 
+  // An operand has enough elements. That goes without saying for the rule kIndexOutOfRange.
+  void RequireEnough(const Claim& claim, const Rule& rule, Message message) {
+    Demand(claim, false, /*is_bound=*/true, rule, message);
+  }
+
   // For requirements that cannot be stated while this size is open.
   void LeaveUndecided(const Size& size);
 
@@ -196,6 +201,8 @@ class Op {
   std::optional<ir::Fault>& fault() { return fault_; }
 
  private:
+  void Demand(const Claim& claim, const Claim& broadcasts, bool is_bound, const Rule& rule,
+              Message message);
   ir::Fault Spell(const Rule& rule, Message message) const;
   // "a has 3 on axis 1"
   std::string Where(const Size& size) const;

@@ -129,9 +129,9 @@ void TopK(Op& op) {
   const std::optional<int64_t> axis = op.Axis(0, op.Int("axis", -1));
   if (!axis) return;
   Sizes dims = op.Shape(0);
-  op.Require(k <= dims[*axis], kBadValue,
-             {"cannot take ", k, " of the ", dims[*axis], " elements on axis ", *axis, " of ",
-              op.Name(0)});
+  op.RequireEnough(k <= dims[*axis], kBadValue,
+                   {"cannot take ", k, " of the ", dims[*axis], " elements on axis ", *axis, " of ",
+                    op.Name(0)});
   dims[*axis] = k;
   op.Give(0, dims);
   op.Give(1, dims);

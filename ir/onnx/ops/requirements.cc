@@ -86,11 +86,20 @@ void Op::Fail(const Rule& rule, Message message) {
 }
 
 void Op::Require(const Claim& claim, const Claim& broadcasts, const Rule& rule, Message message) {
+  Demand(claim, broadcasts, rule.id == kIndexOutOfRange.id, rule, message);
+}
+
+void Op::Demand(const Claim& claim, const Claim& broadcasts, bool is_bound, const Rule& rule,
+                Message message) {
   const Claim either = claim || broadcasts;
   if (either.holds() || either.truth.unknown() || failed()) return;
-  if (either.fails() && !either.open) return Fail(rule, message);
-  if (inference_ != nullptr && rule.level == Level::kError)
-    inference_->Require({claim.truth, broadcasts.truth});
+  if (either.fails() && !either.open) {
+    Fail(rule, message);
+    const bool has_no_items = At(0).listed && At(0).elements.size() == 1;
+    if (failed()) fault_->is_shortage = is_bound || At(0).size() == 0 || has_no_items;
+  } else if (inference_ != nullptr && rule.level == Level::kError) {
+    inference_->Require({claim.truth, broadcasts.truth, is_bound});
+  }
 }
 
 void Op::LeaveUndecided(const Size& size) {

@@ -45,18 +45,35 @@ const Type* WithAxis(ir::TypePool& types, const Type* item, int64_t axis, const 
   return types.Tensor(item->dtype, dims);
 }
 
+ir::Expr WhenByData(const Op& op, size_t operand) {
+  return op.inference().HasSizeTestBehind(operand) ? Undecidable(op.types().exprs()) : 1;
+}
+
+Types CallUnder(const Op& op, const Body& body, const ir::Branch& branch) {
+  const Type& callee = op.At(op.count() - 1);
+  Types results = Unpack(op.inference().Call(&callee, body.arguments, body.sources, branch),
+                         callee.graph->outputs.size());
+  if (!branch.excuse.empty())
+    std::ranges::replace(results, op.types().Error(), op.types().Unknown());
+  return results;
+}
+
 Types CallOnce(const Op& op, const Body& body) {
   const Type& callee = op.At(op.count() - 1);
-  const size_t count = callee.graph->outputs.size();
   if (body.runs.fails()) {
     const Type* result = op.inference().Try(&callee, body.arguments);
-    return Unpack(result != nullptr ? result : op.types().Unknown(), count);
+    return Unpack(result != nullptr ? result : op.types().Unknown(), callee.graph->outputs.size());
   }
   ir::Branch branch;
-  if (!body.runs.holds())
+  if (!body.runs.holds()) {
     branch.description = absl::StrCat("in the body of ", NameOf(op.inference().node()));
-  if (IsBySizes(body.runs)) branch.when = body.runs.truth;
-  return Unpack(op.inference().Call(&callee, body.arguments, body.sources, branch), count);
+    branch.by_data = !IsBySizes(body.runs);
+    branch.when = branch.by_data ? body.when_by_data : body.runs.truth;
+  }
+  if (branch.by_data && op.inference().RunsShort(&callee, body.arguments))
+    branch.excuse =
+        absl::StrCat("this is ", branch.description, ", whose condition may rule this case out");
+  return CallUnder(op, body, branch);
 }
 
 }  // namespace irtrace::onnx

@@ -29,13 +29,22 @@ inline bool IsBySizes(const Claim& claim) {
   return claim.truth.symbolic() && claim.truth->fresh == 0;
 }
 
+// The sizes at which a call may be made that an operand decides on by data: all, unless it tests
+// sizes too.
+ir::Expr WhenByData(const Op& op, size_t operand);
+
 // One call of an operator's only subgraph.
 struct Body {
   Types arguments;
   std::vector<const ir::Node*> sources;
   // Whether the call is made.
   Claim runs = true;
+  // The sizes at which it may be, if data has a say in that.
+  ir::Expr when_by_data = 1;
 };
+
+// A result is unknown if the branch excuses its fault.
+Types CallUnder(const Op& op, const Body& body, const ir::Branch& branch);
 
 // Nothing is reported of a call that is never made.
 Types CallOnce(const Op& op, const Body& body);
