@@ -39,7 +39,8 @@ std::string FirstThatFails(const Assignment& sizes) {
 // Goes on to the next combination. False after the last.
 bool Advance(Assignment& sizes, std::span<const SymbolRange> ranges) {
   for (size_t i = ranges.size(); i-- > 0;) {
-    if ((sizes[i].second += ranges[i].step) <= ranges[i].last) return true;
+    sizes[i].second += ranges[i].step;
+    if (sizes[i].second <= ranges[i].last) return true;
     sizes[i].second = ranges[i].first;
   }
   return false;
