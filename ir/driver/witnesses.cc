@@ -197,10 +197,12 @@ bool Witnesses::ReportFailureAt(const Assignment& sizes) {
   options.amend = [&](Diagnostic& diagnostic) { diagnostic.AddNote(FirstThatFails(sizes)); };
   const SavedTypes saved = BindSizes(module_, sizes);
   const Analysis analysis = Analyze(module_, {.quiet = true});
-  Contract rest(analysis, SymbolsOfInputs(module_));
-  const bool fails =
-      (analysis.failed || rest.example().impossible()) &&
-      Fails(analysis.failed ? Assignment() : rest.Completed(rest.NearMiss()), options);
+  bool fails = false;
+  if (analysis.failed) {
+    fails = Fails({}, options);
+  } else if (Contract rest(analysis, SymbolsOfInputs(module_)); rest.example().impossible()) {
+    fails = Fails(rest.Completed(rest.NearMiss()), options);
+  }
   Restore(saved);
   return fails;
 }

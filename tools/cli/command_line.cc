@@ -241,7 +241,7 @@ int Main(std::vector<std::string> arguments, const Console& console) {
   app.footer(
       "`irtrace COMMAND --help` lists a command's options. To begin:\nirtrace check model.onnx");
   int exit_code = kExitOk;
-  // Declaring the options of all commands takes as long as checking a small model.
+  // Only the command that is run declares its options, which shortens start-up.
   const auto add = [&](const char* name, const char* help, auto declare, auto run) {
     CLI::App* command = app.add_subcommand(name, help)->footer("");
     command->preparse_callback([command, declare](size_t /*left*/) { declare(*command); });

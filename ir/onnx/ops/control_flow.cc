@@ -64,9 +64,9 @@ void If(Op& op) {
   const bool by_sizes = IsBySizes(truth);
   const ir::Node* setting = by_sizes ? nullptr : inference.SettingBehind(0);
   const bool by_data = !by_sizes && setting == nullptr;
-  const ir::Expr then_when = by_data ? WhenByData(op, 0) : by_sizes ? truth.truth : 1;
+  const ir::Expr either_when = by_data ? WhenByData(op, 0) : 1;
   const auto branch = [&](bool arm) {
-    const ir::Expr when = arm || !by_sizes ? then_when : Not(then_when);
+    const ir::Expr when = !by_sizes ? either_when : arm ? truth.truth : Not(truth.truth);
     const std::string name = arm ? "then-branch" : "else-branch";
     return ir::Branch{
         .description = by_sizes ? absl::StrCat("where ", ToString(when))

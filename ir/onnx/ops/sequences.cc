@@ -161,12 +161,13 @@ void ConcatFromSequence(Op& op) {
   Sizes dims = JoinShapes(op, shapes, *axis);
   if (!items) dims[*axis] = Size();
   op.Give(dims);
-  if (!items || *axis != 0 || !SmallShape(op)) return;
+  const std::optional<Ints> small = SmallShape(op);
+  if (!items || *axis != 0 || !small) return;
   Elements elements;
   for (const Type* item : *items) {
     for (const ir::Scalar value : item->values) elements.push_back({value});
   }
-  if (std::ssize(elements) == CountOf(*SmallShape(op))) GiveElements(op, std::move(elements));
+  if (std::ssize(elements) == CountOf(*small)) GiveElements(op, std::move(elements));
 }
 
 void Optional(Op& op) {
